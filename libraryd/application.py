@@ -23,6 +23,7 @@ from libraryd.services.scanner import OverdueScanner
 from libraryd.storage.book_cache import RedisBookCache
 from libraryd.storage.caching_books import CachingBookRepository
 from libraryd.storage.database import Database
+from libraryd.storage.schema import Schema
 from libraryd.storage.unit_of_work import Transactions
 
 
@@ -68,6 +69,7 @@ class LibraryApplication:
 
         database = Database(config.database_url, config.pool_size, telemetry)
         await start("database", database, closing)
+        await Schema(config.database_url).start()
         transactions = Transactions(database, clock, telemetry)
 
         cache = RedisBookCache(config.redis_url, await found_library(transactions), telemetry)

@@ -115,7 +115,7 @@ install_packages() {
 # were there before are somebody else's and stay as they are.
 apt_install() {
     local service absent=""
-    for service in postgresql redis-server haproxy nginx; do
+    for service in postgresql redis-server haproxy nginx pgbouncer prometheus; do
         [ -e "/etc/init.d/$service" ] || absent="$absent $service"
     done
     as_root apt-get update -qq || true # one broken source need not stop the install

@@ -9,7 +9,7 @@ from libraryd.api.openapi import PUBLIC
 
 router = library_router("Desk")
 
-_FOLDER = Path(__file__).parent / "desk_page"
+_FOLDER = Path(__file__).parent.parent / "pages/desk"
 _TYPES = {
     ".html": "text/html",
     ".js": "text/javascript",

@@ -13,6 +13,7 @@ from libraryd.cli.session import Session, run
 from libraryd.services.policy import found_library
 from libraryd.services.scanner import OverdueScanner, ScanResult
 from libraryd.storage.backups import Backups
+from libraryd.storage.schema import Schema
 
 
 def migrate_once() -> None:
@@ -56,7 +57,7 @@ def back_up(target: Path) -> None:
 def restore_backup(file: BinaryIO) -> None:
     async def restore(session: Session) -> None:
         _backups(session).restore(file)
-        await session.database.start()  # the backup may be from an earlier release
+        await Schema(session.database_url).start()  # the backup may be from an earlier release
         await found_library(session.transactions)  # or from before its library had a policy
 
     run(restore)

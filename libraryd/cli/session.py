@@ -18,6 +18,7 @@ from libraryd.domain.policy import system_clock
 from libraryd.runtime.logs import SafeError, configure_logging
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.storage.database import Database
+from libraryd.storage.schema import Schema
 from libraryd.storage.unit_of_work import Transactions
 
 T = TypeVar("T")
@@ -58,6 +59,7 @@ async def _in_session(
     database = Database(config.database_url, config.pool_size, telemetry)
     try:
         await database.start()
+        await Schema(config.database_url).start()
         transactions = Transactions(database, system_clock, telemetry)
         return await command(
             Session(config.database_url, private_data, telemetry, database, transactions)

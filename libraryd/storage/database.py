@@ -18,13 +18,11 @@ from libraryd.runtime.problems import TOO_BUSY
 from libraryd.runtime.sockets import is_readable
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.storage.connection import (
-    REPLY_TIMEOUT,
     STATEMENT_TIMEOUT,
     Connection,
     database_unavailable,
 )
 from libraryd.storage.query import Statement, number
-from libraryd.storage.schema import migrate
 
 CONNECT_TIMEOUT = 3.0
 HOST_TIMEOUT = 2  # of that, for each host of a URL that names several
@@ -79,15 +77,11 @@ class Database:
         )
 
     async def start(self) -> None:
-        """Connect, and bring the schema up to date."""
         try:
-            async with self._engine.connect() as connection:
-                await connection.execution_options(isolation_level="READ COMMITTED")
-                pooled = await connection.get_raw_connection()
-                async with self._while_server_answers(pooled.driver_connection):
-                    await connection.run_sync(migrate)
+            async with self._engine.connect():
+                pass
         except (DBAPIError, TimeoutError) as error:
-            raise StartError(f"cannot use PostgreSQL: {_cause(error)}") from None
+            raise StartError(f"cannot use PostgreSQL: {cause_of(error)}") from None
 
     async def close(self) -> None:
         """Those who still hold a connection lose it: `dispose` alone would leave theirs open."""
@@ -121,29 +115,11 @@ class Database:
                 probe.reply_timeout = deadline - asyncio.get_running_loop().time()
                 await probe.execute(_PING)
         except TimeoutError as error:
-            raise database_unavailable(_cause(error)) from None
+            raise database_unavailable(cause_of(error)) from None
 
     async def sleep(self, seconds: float) -> None:
         async with self.connect() as connection, connection.patient(seconds):
             await connection.execute(_SLEEP, milliseconds=round(seconds * 1000))
-
-    @asynccontextmanager
-    async def _while_server_answers(self, driver: Any) -> AsyncIterator[None]:
-        """A migration may take any time, so a frozen server is noticed on another connection."""
-
-        async def watch() -> None:
-            with suppress(Unavailable):
-                while True:
-                    await asyncio.sleep(1)
-                    await self.ping(REPLY_TIMEOUT)
-            Connection(driver, self._telemetry).sever()
-
-        watcher = asyncio.create_task(watch(), name="watch migration")
-        try:
-            yield
-        finally:
-            watcher.cancel()
-            await asyncio.wait([watcher])
 
     async def _wait_for_turn(self) -> None:
         if self._waiting < MAX_WAITING:
@@ -163,7 +139,7 @@ class Database:
         try:
             pooled = await self._engine.raw_connection()
         except (psycopg.Error, DBAPIError, TimeoutError) as error:
-            raise database_unavailable(_cause(error)) from None
+            raise database_unavailable(cause_of(error)) from None
         driver: Any = pooled.driver_connection
         connection = Connection(driver, self._telemetry)
         self._borrowers[connection] = asyncio.current_task()
@@ -179,13 +155,7 @@ class Database:
         if self._closed:
             raise psycopg.OperationalError("the pool is closed")
         async with asyncio.timeout(CONNECT_TIMEOUT):
-            driver = await psycopg.AsyncConnection.connect(
-                self._url,
-                autocommit=True,
-                connect_timeout=HOST_TIMEOUT,
-                client_encoding="utf8",
-                fallback_application_name="libraryd",
-            )
+            driver = await connect(self._url, autocommit=True)
             try:
                 await driver.execute(_SET_UP)
                 with suppress(psycopg.errors.InvalidParameterValue):
@@ -203,6 +173,18 @@ class Database:
         return [Observation(n, {"db.client.connection.state": s}) for s, n in states.items()]
 
 
+async def connect(url: str, *, autocommit: bool = False) -> psycopg.AsyncConnection[Any]:
+    async with asyncio.timeout(CONNECT_TIMEOUT):
+        return await psycopg.AsyncConnection.connect(
+            url,
+            autocommit=autocommit,
+            connect_timeout=HOST_TIMEOUT,
+            client_encoding="utf8",
+            fallback_application_name="libraryd",
+            target_session_attrs="read-write",
+        )
+
+
 def _refuse_if_dead(pooled: Any, *_: object) -> None:
     """An idle connection has nothing to read but a goodbye, so no round trip is needed."""
     driver = pooled.driver_connection
@@ -210,6 +192,6 @@ def _refuse_if_dead(pooled: Any, *_: object) -> None:
         raise DisconnectionError
 
 
-def _cause(error: Exception) -> str:
+def cause_of(error: Exception) -> str:
     """For errors of connecting and migrating, which quote no password and nobody's details."""
     return " ".join(str(getattr(error, "orig", error)).split()) or "it did not answer in time"

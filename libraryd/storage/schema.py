@@ -6,9 +6,12 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, NullPool, text
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import create_async_engine
 
 from libraryd.runtime.lifecycle import StartError
+from libraryd.storage.database import cause_of, connect
 
 MIGRATION_LOCK = 0x6C6962_72617279  # "library"
 
@@ -23,7 +26,30 @@ def migrations_folder() -> Path:
     return shipped if shipped.is_dir() else package.parent / "migrations"
 
 
-def migrate(connection: Connection) -> None:
+class Schema:
+    """A step of the start. It migrates on a connection of its own."""
+
+    revision: str
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+
+    async def start(self) -> None:
+        engine = create_async_engine(
+            "postgresql+psycopg://", async_creator=lambda: connect(self._url), poolclass=NullPool
+        )
+        try:
+            async with engine.connect() as connection:
+                await connection.run_sync(_migrate)
+                self.revision = await connection.scalar(text("TABLE alembic_version"))
+        except (DBAPIError, TimeoutError) as error:
+            raise StartError(f"cannot use PostgreSQL: {cause_of(error)}") from None
+
+    async def close(self) -> None:
+        pass
+
+
+def _migrate(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(migrations_folder()).replace("%", "%%"))
     with connection.begin():
