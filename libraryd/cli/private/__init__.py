@@ -2,7 +2,14 @@
 
 from libraryd.cli.private.errors import PrivateServerError
 from libraryd.cli.private.postgres import private_postgres
+from libraryd.cli.private.postgres_cluster import has_private_library
 from libraryd.cli.private.postgres_programs import postgres_program
 from libraryd.cli.private.redis import private_redis
 
-__all__ = ["PrivateServerError", "postgres_program", "private_postgres", "private_redis"]
+__all__ = [
+    "PrivateServerError",
+    "has_private_library",
+    "postgres_program",
+    "private_postgres",
+    "private_redis",
+]

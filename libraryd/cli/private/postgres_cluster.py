@@ -29,6 +29,11 @@ def postgres_home(data_dir: Path) -> Home:
     return Home(data_dir.resolve() / "postgres")
 
 
+def has_private_library(data_dir: Path) -> bool:
+    """Whether a database was ever made in `data_dir`. Creates nothing."""
+    return postgres_home(data_dir).data.exists()
+
+
 def cluster_version(cluster: Path) -> int | None:
     """The major version that wrote the cluster, or None if there is no cluster yet."""
     try:
