@@ -1,28 +1,42 @@
 """Plain-text mail over SMTP."""
 
 import asyncio
+import re
 import socket
+import ssl
 from email.header import Header
 from email.message import EmailMessage
 from email.utils import formatdate, parseaddr
 from urllib.parse import unquote, urlsplit
 
 import aiosmtplib
+from aiosmtplib.email import parse_address
 
-from libraryd.runtime.logs import SafeError
+from .logs import SafeError
 
 SEND_TIMEOUT = 20.0
 
 _ENCODED_WORD = "=?"  # what follows it in a header is decoded, and may hold a line break
-_LOG_IN_FIRST = 530
+_CLOSING = 421
+
+_ENHANCED_STATUS = re.compile(r"[45]\.\d{1,3}\.\d{1,3}\b")  # RFC 3463
+_BAD_ADDRESS = {"5.1.1", "5.1.2", "5.1.3", "5.1.4", "5.1.5", "5.1.6", "5.1.10"}
+_BAD_MAILBOX = {"5.2.1", "5.2.2"}  # disabled, full
+# Exim sends no enhanced status, and its 550 stands for anything.
+_NO_SUCH_ADDRESS = re.compile(r"unknown|unroute?able|no such|not found|not exist|mailbox unavail")
+_ABOUT_US = re.compile(r"relay|client|helo|reverse|authenticat")
 
 
 class MailError(SafeError):
-    """Gives the reply's code only: its words usually quote the address."""
+    """This message did not go. It may go later, and so may others now."""
 
-    def __init__(self, cause: Exception, *, permanent: bool) -> None:
-        super().__init__(f"{type(cause).__name__} {getattr(cause, 'code', '')}".strip())
-        self.permanent = permanent
+
+class Undeliverable(MailError):
+    """The recipient's address is refused for good."""
+
+
+class MailServerUnusable(MailError):
+    """No message can go until the server, or the way that we use it, is mended."""
 
 
 class Mailer:
@@ -34,6 +48,10 @@ class Mailer:
         is_local = server.hostname in ("localhost", "127.0.0.1", "::1")
         # STARTTLS is used when offered, and a password never leaves the machine without it.
         needs_starttls = bool(server.password) and not implicit_tls and not is_local
+        if server.query and (server.query != "tls=off" or implicit_tls):
+            raise SafeError("the mail server's URL takes one option: ?tls=off, with smtp://")
+        if server.query and needs_starttls:
+            raise SafeError("with ?tls=off, the mail password would leave this machine in clear")
         self._sender = sender
         self._domain = parseaddr(sender)[1].rpartition("@")[2]
         self._smtp = aiosmtplib.SMTP(
@@ -42,12 +60,14 @@ class Mailer:
             username=unquote(server.username) if server.username else None,
             password=unquote(server.password) if server.password else None,
             use_tls=implicit_tls,
-            start_tls=needs_starttls or None,
+            start_tls=False if server.query else needs_starttls or None,
             local_hostname=socket.gethostname(),
         )
 
     async def send(self, token: str, recipient: str, subject: str, text: str) -> None:
         """`token` makes the Message-ID, so that a mailbox can tell a repeat."""
+        if not _is_plain_address(recipient):
+            raise Undeliverable("not a plain address")
         try:
             message = self._compose(token, recipient, subject, text)
             async with asyncio.timeout(SEND_TIMEOUT):
@@ -56,16 +76,12 @@ class Mailer:
                 await self._smtp.send_message(message, recipients=[recipient])
         except (aiosmtplib.SMTPException, OSError, ValueError) as error:
             self.hang_up()
-            refused = isinstance(error, aiosmtplib.SMTPRecipientsRefused)
-            cause = error.recipients[0] if refused else error  # type: ignore[union-attr]
-            raise MailError(cause, permanent=_is_about_this_message(cause)) from None
+            raise _explained(error, recipient) from None
 
     def hang_up(self) -> None:
         self._smtp.close()
 
     def _compose(self, token: str, recipient: str, subject: str, text: str) -> EmailMessage:
-        if _ENCODED_WORD in recipient:
-            raise ValueError("not a plain address")
         message = EmailMessage()
         message["From"] = self._sender
         # Raw, since assigning a header parses it as one that has been encoded already.
@@ -83,10 +99,61 @@ def _encoded_subject(subject: str) -> str:
     return Header(subject, "ascii" if is_plain else "utf-8", 76, "Subject").encode()
 
 
-def _is_about_this_message(error: Exception) -> bool:
-    """A wrong password or a dead server is mended by the operator, and then the mail can go."""
-    if isinstance(error, aiosmtplib.SMTPRecipientRefused | aiosmtplib.SMTPDataError):
-        return error.code >= 500 and error.code != _LOG_IN_FIRST
-    return isinstance(error, aiosmtplib.SMTPNotSupported | ValueError) and not isinstance(
-        error, OSError
-    )
+def _is_plain_address(recipient: str) -> bool:
+    try:
+        parse_address(recipient)
+    except ValueError:
+        return False
+    return _ENCODED_WORD not in recipient
+
+
+def _explained(error: BaseException, recipient: str) -> MailError:
+    """Of a reply it gives the codes only: the words usually quote the address."""
+    match error:
+        case aiosmtplib.SMTPRecipientsRefused(recipients=[reply]) if reply.code != _CLOSING:
+            kind = Undeliverable if _refuses_the_address(reply) else MailError
+            return kind(f"RCPT TO was refused with {_codes(reply)}")
+        case aiosmtplib.SMTPRecipientsRefused(recipients=[reply]):
+            return _explained(reply, recipient)
+        case aiosmtplib.SMTPDataError() if error.code != _CLOSING:
+            # Here "mailbox full" is the sender's own, in Exchange Online.
+            kind = Undeliverable if _status(error) in _BAD_ADDRESS else MailError
+            return kind(f"the message was refused with {_codes(error)}")
+        case aiosmtplib.SMTPNotSupported() if not recipient.isascii():
+            return Undeliverable("the server takes only addresses in ASCII")
+        case aiosmtplib.SMTPAuthenticationError():
+            return MailServerUnusable(f"the login was refused with {_codes(error)}")
+        case aiosmtplib.SMTPSenderRefused():
+            return MailServerUnusable(f"the sender was refused with {_codes(error)}")
+        case aiosmtplib.SMTPResponseException():
+            return MailServerUnusable(f"the server turned us away with {_codes(error)}")
+        case BaseException(__cause__=ssl.SSLCertVerificationError(verify_message=reason)):
+            return MailServerUnusable(
+                f"the server's certificate is not trusted ({reason}): name it in SSL_CERT_FILE, "
+                "or for a local relay end the URL with ?tls=off"
+            )
+        case aiosmtplib.SMTPException():  # the library's own words, which quote no address
+            return MailServerUnusable(error.message)
+    return MailServerUnusable(type(error).__name__)
+
+
+def _refuses_the_address(reply: aiosmtplib.SMTPRecipientRefused) -> bool:
+    """Most servers put off what they have against the sender or a relay until RCPT TO.
+
+    So a reply must say that the address is at fault. In doubt, the mail is kept.
+    """
+    words = re.sub(r"\S*@\S*", "", reply.message).lower()
+    if reply.code < 500 or "sender" in words:
+        return False
+    if status := _status(reply):
+        return status in _BAD_ADDRESS | _BAD_MAILBOX
+    return bool(_NO_SUCH_ADDRESS.search(words)) and not _ABOUT_US.search(words)
+
+
+def _status(reply: aiosmtplib.SMTPResponseException) -> str:
+    found = _ENHANCED_STATUS.match(reply.message)
+    return found[0] if found else ""
+
+
+def _codes(reply: aiosmtplib.SMTPResponseException) -> str:
+    return f"{reply.code} {_status(reply)}".strip()

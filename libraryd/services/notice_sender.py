@@ -1,7 +1,7 @@
 """Mails the outbox, at least once. No database connection is held while the mail server talks."""
 
 import asyncio
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import structlog
 
@@ -9,7 +9,7 @@ from libraryd.domain import notices
 from libraryd.domain.errors import Unavailable
 from libraryd.domain.notices import NoticeStatus, OutgoingNotice
 from libraryd.domain.policy import Today
-from libraryd.runtime.mail import SEND_TIMEOUT, Mailer, MailError
+from libraryd.runtime.mail import SEND_TIMEOUT, Mailer, MailError, MailServerUnusable, Undeliverable
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.storage.unit_of_work import Transactions
 
@@ -17,6 +17,26 @@ POLL_INTERVAL = 1.0
 LEASE = timedelta(seconds=3 * SEND_TIMEOUT)  # after this, a notice's sender is taken for dead
 
 log = structlog.get_logger()
+
+
+class _Backoff:
+    """Leaves a server that takes no mail alone, for longer after each failure in a row."""
+
+    def __init__(self) -> None:
+        self._failures = 0
+        self._failed_at: datetime | None = None
+
+    def holds(self, now: datetime) -> bool:
+        if self._failed_at is None or now < self._failed_at:  # or the clock was set back
+            return False
+        return now < self._failed_at + notices.retry_delay(self._failures)
+
+    def failed(self, now: datetime) -> None:
+        self._failures += 1
+        self._failed_at = now
+
+    def reset(self) -> None:
+        self._failures, self._failed_at = 0, None
 
 
 class NoticeSender:
@@ -30,6 +50,7 @@ class NoticeSender:
         self._transactions = transactions
         self._mailer = mailer
         self._stopping = stopping
+        self._backoff = _Backoff()
         self._outcomes = telemetry.meter.create_counter(
             "libraryd.notices", description="Attempts to send a notice, by outcome"
         )
@@ -46,27 +67,34 @@ class NoticeSender:
     async def _send_next(self) -> bool:
         """False when the outbox is empty, or when the mail server needs time."""
         async with self._transactions.unguarded() as work:
+            if self._backoff.holds(work.now):
+                return False
             outgoing = await work.notices.claim(work.now, work.now + LEASE)
             if not outgoing:
                 return False
             today = await work.today()
-        outcome = await self._deliver(outgoing, today)
+        outcome, failure = await self._deliver(outgoing, today)
         async with self._transactions.unguarded() as work:
+            if isinstance(failure, MailServerUnusable):
+                self._backoff.failed(work.now)
             retry_at = work.now + notices.retry_delay(outgoing.attempts)
             await work.notices.settle(outgoing, outcome, retry_at)
         self._outcomes.add(1, {"outcome": outcome})
         return outcome != "pending"
 
-    async def _deliver(self, outgoing: OutgoingNotice, today: Today) -> NoticeStatus:
+    async def _deliver(
+        self, outgoing: OutgoingNotice, today: Today
+    ) -> tuple[NoticeStatus, MailError | None]:
         member = outgoing.member
         if not member or not notices.is_still_true(outgoing, today.date):
-            return "cancelled"
+            return "cancelled", None
         if not member.email:
-            return "no_email"
+            return "no_email", None
         subject, text = notices.subject_and_text(outgoing, member.name, today)
         try:
             await self._mailer.send(outgoing.token, member.email, subject, text)
         except MailError as error:
             log.warning("notice not sent", notice=outgoing.notice.id, cause=str(error))
-            return "failed" if error.permanent else "pending"
-        return "sent"
+            return "failed" if isinstance(error, Undeliverable) else "pending", error
+        self._backoff.reset()
+        return "sent", None

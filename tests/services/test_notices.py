@@ -119,6 +119,38 @@ async def test_only_a_refusal_of_the_address_is_final(open_desk, mail):
     assert [message["To"] for message in mail.offered] == ["c@example.org"]
 
 
+async def test_the_outbox_outlasts_a_relay_that_refuses_us(open_desk, clock, mail, database_url):
+    desk = await open_desk(**mail.settings)
+    denied = "554 5.7.1 Relay access denied"
+    mail.refused_addresses = {"a@example.org": denied, "b@example.org": denied}
+    await stock(desk, "A B")
+    for card in "AB":
+        await make_ready(desk, card)
+    waiting = "SELECT 1 FROM notices WHERE status = 'pending' AND send_after = %s"
+    await eventually(lambda: len(sql(database_url, waiting, clock.now + timedelta(seconds=5))) == 2)
+    mail.refused_addresses = {}
+    clock.advance(seconds=5)
+    await statuses_become(desk, "sent", "sent")
+
+
+async def test_a_wrong_password_is_tried_ever_less_often(open_desk, clock, mail, database_url):
+    desk = await open_desk(**mail.settings | {"smtp_url": f"smtp://desk:old@{mail.address}"})
+    await stock(desk, "A")
+    for _ in range(5):
+        await make_ready(desk, "A")
+    tried = "SELECT 1 FROM notices WHERE attempts = 1 AND send_after = %s"
+    for logins, pause in [(1, 5), (2, 10), (3, 20)]:
+        await eventually(lambda: sql(database_url, tried, clock.now + timedelta(seconds=5)))
+        clock.advance(seconds=pause - 1)
+        await asyncio.sleep(0.2)  # several polls, in which nothing may happen
+        assert len(mail.logins) == logins
+        if logins < 3:
+            clock.advance(seconds=1)
+    mail.password = "old"
+    clock.advance(seconds=1)
+    await statuses_become(desk, *["sent"] * 5)
+
+
 async def test_titles_stay_text_and_names_keep_their_letters(open_desk, mail):
     desk = await open_desk(**mail.settings)
     await desk.add_member("A", "贾宝玉 Dantès", email="dantès@example.org")
