@@ -28,11 +28,13 @@ def serve() -> None:
 
 
 @main.command()
-def migrate() -> None:
-    """Bring the schema up to date."""
+@click.option("--to", metavar="REVISION", help="A schema such as 0001, earlier or later.")
+@click.option("--discard", is_flag=True, help="Go down even if that drops what people entered.")
+def migrate(to: str | None, discard: bool) -> None:
+    """Bring the schema up to date, or to the one named."""
     from libraryd.cli.maintenance import migrate_once
 
-    migrate_once()
+    migrate_once(to, discard)
 
 
 @main.command()

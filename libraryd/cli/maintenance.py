@@ -16,9 +16,9 @@ from libraryd.storage.backups import Backups
 from libraryd.storage.schema import Schema
 
 
-def migrate_once() -> None:
-    run(lambda _: asyncio.sleep(0))  # opening the database is what migrates it
-    click.echo("The schema is up to date.")
+def migrate_once(target: str | None, discard: bool) -> None:
+    run(lambda _: asyncio.sleep(0), target=target, discard=discard)
+    click.echo(f"The schema is {target or 'up to date'}.")
 
 
 def scan_once() -> None:

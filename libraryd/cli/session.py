@@ -5,7 +5,7 @@ import signal
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import click
 import uvloop
@@ -33,7 +33,7 @@ class Session:
     transactions: Transactions
 
 
-def run(command: Callable[[Session], Awaitable[T]]) -> T:
+def run(command: Callable[[Session], Awaitable[T]], **schema: Any) -> T:
     # SIGTERM unwinds as Ctrl+C does, so that a private server is not left running.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
@@ -44,7 +44,7 @@ def run(command: Callable[[Session], Awaitable[T]]) -> T:
             with_servers(config) as config,
             asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner,
         ):
-            return runner.run(_in_session(config, private_data, command))
+            return runner.run(_in_session(config, private_data, command, schema))
     except LibraryError as error:
         raise click.ClickException(error.sentence) from None
     except (SafeError, PrivateServerError) as error:
@@ -52,14 +52,17 @@ def run(command: Callable[[Session], Awaitable[T]]) -> T:
 
 
 async def _in_session(
-    config: AppConfig, private_data: Path | None, command: Callable[[Session], Awaitable[T]]
+    config: AppConfig,
+    private_data: Path | None,
+    command: Callable[[Session], Awaitable[T]],
+    schema: Any,
 ) -> T:
     assert config.database_url is not None
     telemetry = Telemetry("libraryd")
     database = Database(config.database_url, config.pool_size, telemetry)
     try:
         await database.start()
-        await Schema(config.database_url).start()
+        await Schema(config.database_url, **schema).start()
         transactions = Transactions(database, system_clock, telemetry)
         return await command(
             Session(config.database_url, private_data, telemetry, database, transactions)

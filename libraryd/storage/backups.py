@@ -14,7 +14,7 @@ from libraryd.domain.errors import Refused
 from libraryd.storage.tables import metadata
 
 _NOT_EMPTY = "libraryd: not empty"
-_TABLES = ", ".join([*metadata.tables, "alembic_version"])
+_TABLES = ", ".join([*metadata.tables, "alembic_version", "libraryd_migrations"])
 # The old tables go, because the backup may hold an earlier schema. Migrations follow it.
 _BEFORE = f"""
     BEGIN;

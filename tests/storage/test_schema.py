@@ -8,6 +8,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import NullPool, create_engine
 
 from libraryd.runtime.lifecycle import StartError
+from libraryd.storage.migrator import history
 from libraryd.storage.schema import MIGRATION_LOCK
 from libraryd.storage.tables import metadata
 from tests.support.databases import sql
@@ -30,9 +31,10 @@ async def test_the_migrations_build_what_the_tables_declare(start, databases, da
     await start()
     with engine(database_url).connect() as connection:
         context = MigrationContext.configure(connection, opts={"compare_server_default": True})
-        assert compare_metadata(context, metadata) == []
+        assert compare_metadata(context, [metadata, history.metadata]) == []
     with databases.new() as declared:  # Alembic compares neither checks nor index conditions
         metadata.create_all(engine(declared))
+        history.create(engine(declared))
         migrated = set(sql(database_url, CONSTRAINTS_AND_INDEXES))
         assert migrated == set(sql(declared, CONSTRAINTS_AND_INDEXES))
 
@@ -70,10 +72,12 @@ async def test_a_migration_cancelled_halfway_leaves_nothing(start, database_url)
 
 
 async def test_a_server_that_freezes_during_a_migration_fails_the_start(start, faulty_postgres):
-    with psycopg.connect(faulty_postgres.url) as migrating:
+    sql(faulty_postgres.url, "CREATE SCHEMA unmigrated")
+    url = f"{faulty_postgres.url}&options=-csearch_path%3Dunmigrated"
+    with psycopg.connect(url) as migrating:
         migrating.execute(f"SELECT pg_advisory_lock({MIGRATION_LOCK})")
         async with nothing_left():
-            starting = asyncio.create_task(start(database_url=faulty_postgres.url))
+            starting = asyncio.create_task(start(database_url=url))
             await eventually(lambda: backends(faulty_postgres.url, "advisory"))
             began = time.monotonic()
             with faulty_postgres.frozen(), pytest.raises(StartError, match="cannot use PostgreSQL"):
