@@ -1,60 +1,103 @@
 """Which payment or waiver covers which charge, found by replaying a ledger in order."""
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from typing import TypeVar
+
+
+@dataclass(order=True, slots=True)
+class _Cover:
+    """The part of one charge that one settlement covers, in the order that they are undone."""
+
+    is_money: bool
+    sequence: int
+    charge_id: int = field(compare=False)
+    settlement_id: int = field(compare=False)
+    amount: int = field(default=0, compare=False)
 
 
 class Allocation:
     """Entries are known by id. As in the ledger, a charge is positive and a settlement negative."""
 
     def __init__(self) -> None:
-        self._open: dict[int, int] = {}  # what is still owed on a charge, or left of a settlement
-        self._covered: Counter[tuple[int, int]] = Counter()  # by charge and settlement
+        self._open: dict[int, int] = defaultdict(int)  # still owed on a charge, or left to spend
+        self._covers: dict[tuple[int, int], _Cover] = {}  # by charge and settlement
         self._waivers: set[int] = set()
-        self._unspent: set[int] = set()  # the open entries that are settlements
+        self._idle_waivers: set[int] = set()
+        # Heaps, so that no step looks through the ledger. `_first` drops what is out of date.
+        self._charges: list[int] = []
+        self._charges_owing: dict[int, list[int]] = defaultdict(list)  # by the amount
+        self._credits: list[int] = []
+        self._covers_of: dict[int, list[_Cover]] = defaultdict(list)  # by either entry
 
     @property
     def idle_waivers(self) -> dict[int, int]:
         """The part of each waiver whose charge has been taken back."""
-        return {key: -left for key, left in self._open.items() if key in self._waivers}
+        return {waiver_id: -self._open[waiver_id] for waiver_id in sorted(self._idle_waivers)}
 
     def enter(self, entry_id: int, amount: int, *, is_waiver: bool) -> None:
+        if is_waiver:
+            self._waivers.add(entry_id)
         self._add(entry_id, amount)
         if is_waiver:  # spent once only: unlike money, it never moves on to another charge
-            self._waivers.add(entry_id)
             self._spend(entry_id)
         self._spend_credit()
 
     def correct(self, entry_id: int, amount: int) -> None:
         """What is still open goes first, then what was waived, and last what was paid."""
-        pairs = [pair for pair in self._covered if entry_id in pair]
-        for pair in sorted(pairs, key=lambda pair: pair[1] not in self._waivers):
-            short = max(0, abs(amount) - abs(self._open.get(entry_id, 0)))
-            self._cover(*pair, -min(short, self._covered[pair]))
+        while (short := abs(amount) - abs(self._open[entry_id])) > 0 and (
+            cover := _first(self._covers_of[entry_id], lambda cover: cover.amount > 0)
+        ):
+            self._cover(cover.charge_id, cover.settlement_id, -min(short, cover.amount))
         self._add(entry_id, amount)
         self._spend_credit()
 
     def _spend_credit(self) -> None:
-        for entry_id in sorted(self._unspent - self._waivers):
-            self._spend(entry_id)
+        while self._oldest_charge() and (
+            credit_id := _first(self._credits, lambda key: self._open[key] < 0)
+        ):
+            self._spend(credit_id)
 
     def _spend(self, settlement_id: int) -> None:
         """On a charge of exactly its amount, or else on the oldest."""
-        left = -self._open[settlement_id]
-        charges = [(owed != left, key, owed) for key, owed in self._open.items() if owed > 0]
-        for _, charge_id, owed in sorted(charges):
-            if part := min(left, owed):
-                self._cover(charge_id, settlement_id, part)
-                left -= part
+        whole = -self._open[settlement_id]
+        exact = _first(self._charges_owing[whole], lambda key: self._open[key] == whole)
+        while (left := -self._open[settlement_id]) and (
+            charge_id := exact or self._oldest_charge()
+        ):
+            self._cover(charge_id, settlement_id, min(left, self._open[charge_id]))
+
+    def _oldest_charge(self) -> int | None:
+        return _first(self._charges, lambda key: self._open[key] > 0)
 
     def _cover(self, charge_id: int, settlement_id: int, amount: int) -> None:
-        self._covered[charge_id, settlement_id] += amount
-        self._add(charge_id, -amount)
-        self._add(settlement_id, amount)
+        new = _Cover(
+            settlement_id not in self._waivers, len(self._covers), charge_id, settlement_id
+        )
+        cover = self._covers.setdefault((charge_id, settlement_id), new)
+        cover.amount += amount
+        for entry_id, change in (charge_id, -amount), (settlement_id, amount):
+            heappush(self._covers_of[entry_id], cover)
+            self._add(entry_id, change)
 
     def _add(self, entry_id: int, amount: int) -> None:
-        if total := self._open.pop(entry_id, 0) + amount:
-            self._open[entry_id] = total
-        if total < 0:
-            self._unspent.add(entry_id)
-        else:
-            self._unspent.discard(entry_id)
+        total = self._open[entry_id] = self._open[entry_id] + amount
+        self._idle_waivers.discard(entry_id)
+        if total > 0:
+            heappush(self._charges, entry_id)
+            heappush(self._charges_owing[total], entry_id)
+        elif total < 0 and entry_id in self._waivers:
+            self._idle_waivers.add(entry_id)
+        elif total < 0:
+            heappush(self._credits, entry_id)
+
+
+_Item = TypeVar("_Item", int, _Cover)
+
+
+def _first(heap: list[_Item], is_current: Callable[[_Item], bool]) -> _Item | None:
+    while heap and not is_current(heap[0]):
+        heappop(heap)
+    return heap[0] if heap else None
