@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Installs what is missing. Sourced by scripts/run and scripts/test; keeps to macOS's bash 3.2.
+# Installs what is missing. Sourced by scripts/run and scripts/test.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
@@ -72,43 +72,21 @@ has_program() {
     if [ "$1" = postgres ]; then has_postgres; else has "$1"; fi
 }
 
-package_manager() {
-    local manager
-    for manager in apt-get dnf brew; do
-        if has "$manager"; then
-            echo "$manager"
-            return
-        fi
-    done
-}
-
 package_of() {
-    case "$(package_manager):$1" in
-        dnf:postgres) echo postgresql-server ;;
-        brew:postgres) echo postgresql@17 ;;
-        *:postgres) echo postgresql ;;
-        dnf:redis-server | brew:redis-server) echo redis ;;
-        *) echo "$1" ;;
-    esac
+    if [ "$1" = postgres ]; then echo postgresql; else echo "$1"; fi
 }
 
 install_packages() {
-    local manager
-    manager=$(package_manager)
-    if [ -z "$manager" ]; then
+    if ! has apt-get; then
         say "Install these with your system's package manager: $*"
         return 1
     fi
-    if [ "$manager" != brew ] && ! as_root true 2>/dev/null; then
-        say "Installing $* needs root. Run: sudo $manager install $*"
+    if ! as_root true 2>/dev/null; then
+        say "Installing $* needs root. Run: sudo apt-get install $*"
         return 1
     fi
-    say "Installing $* with $manager"
-    case $manager in
-        apt-get) apt_install "$@" ;;
-        dnf) as_root dnf install --assumeyes --quiet "$@" ;;
-        brew) brew install "$@" ;;
-    esac </dev/null >&2
+    say "Installing $* with apt-get"
+    apt_install "$@" </dev/null >&2
 }
 
 # Debian starts and enables every server that it installs, but we run our own. Services that

@@ -11,8 +11,8 @@ from benchmarks.drill.audit import FINE
 from benchmarks.drill.clients import CARDS, barcode_of
 from libraryd import AppConfig, LibraryApplication
 from libraryd.cli.private import private_postgres, private_redis
-from libraryd.cli.private.postgres_cluster import DATABASE, postgres_home
-from libraryd.cli.private.processes import kill_with_children, read_pid
+from libraryd.cli.private.postgres import DATABASE
+from libraryd.cli.private.server import kill_with_children
 from libraryd.domain.fields import MAX_MONEY
 from tests.support.databases import Databases
 from tests.support.desk import Desk
@@ -22,7 +22,7 @@ class Stage:
     def __enter__(self) -> Self:
         with ExitStack() as opened:
             self._folder = Path(opened.enter_context(tempfile.TemporaryDirectory()))
-            template_url = opened.enter_context(private_postgres(self._folder))
+            template_url = opened.enter_context(private_postgres(self._folder, restart=False))
             self._redis_url = opened.enter_context(private_redis(self._folder))
             assert self._redis_url, "redis-server is not installed"
             self._databases = Databases(template_url)
@@ -48,11 +48,12 @@ class Stage:
     @contextmanager
     def postgres_crashed(self) -> Iterator[None]:
         """Kills every process of PostgreSQL, and starts it again after the block."""
-        kill_with_children(read_pid(postgres_home(self._folder).data / "postmaster.pid"))
+        pid_file = self._folder / "postgres/data/postmaster.pid"
+        kill_with_children(int(pid_file.read_text().split()[0]))
         try:
             yield
         finally:
-            self._opened.enter_context(private_postgres(self._folder))
+            self._opened.enter_context(private_postgres(self._folder, restart=False))
 
 
 async def _stock_library(database_url: str) -> str:

@@ -17,12 +17,12 @@ import redis
 
 from libraryd.cli.private import (
     PrivateServerError,
+    has_private_library,
     postgres_program,
-    postgres_programs,
     private_postgres,
     private_redis,
 )
-from libraryd.cli.private.waiting import wait_until
+from libraryd.cli.private.server import wait_until
 
 PID_FILES = ("postgres/data/postmaster.pid", "redis/data/redis.pid")
 
@@ -262,16 +262,69 @@ def test_a_restart_after_a_power_cut_ignores_stale_pids(data_dir, start_command,
     assert bystander.poll() is None
 
 
-def test_a_second_command_restarts_crashed_servers_at_the_same_urls(data_dir):
-    with both(data_dir) as urls:
-        crashed = servers(data_dir)
-        signal_all(crashed, signal.SIGKILL)
-        assert all_gone(crashed)
-        with both(data_dir):
-            pass
-        assert_serving(*urls)
+def serves_again(urls):
+    def is_serving():
+        with suppress(psycopg.OperationalError, redis.ConnectionError):
+            assert_serving(*urls)
+            return True
+        return False
+
+    return wait_until(is_serving, 30)
+
+
+def crash(processes):
+    signal_all(processes, signal.SIGKILL)
+    assert all_gone(processes)
+
+
+def test_servers_that_die_come_back_once_each_at_the_same_urls(data_dir, logs):
+    with both(data_dir) as urls, both(data_dir):
+        sql(urls[0], "CREATE TABLE loans AS SELECT 7 AS id")
+        for _ in range(2):
+            crash(servers(data_dir))
+            assert serves_again(urls)
+        assert sql(urls[0], "SELECT id FROM loans") == 7
         restarted = processes_of(data_dir)
     assert all_gone(restarted)
+    names = sorted(line["server"] for line in logs.events("server restarted"))
+    assert names == ["PostgreSQL", "PostgreSQL", "Redis", "Redis"]
+
+
+def test_a_restart_is_tried_until_it_works(data_dir, logs):
+    rules = data_dir / "postgres/data/pg_hba.conf"
+    sound = rules.read_text()
+    with both(data_dir) as urls:
+        rules.write_text("nonsense\n")
+        crash(servers(data_dir)[:1])
+        assert wait_until(lambda: len(logs.events("server restarted")) > 1, 30)
+        rules.write_text(sound)
+        assert serves_again(urls)
+
+
+def test_a_restart_never_puts_an_empty_library_in_place_of_a_lost_one(data_dir, logs):
+    with both(data_dir):
+        processes = servers(data_dir)[:1]
+        (data_dir / "postgres/data").rename(data_dir / "moved")
+        crash(processes)
+        assert wait_until(lambda: logs.events("server not restarted"), 30)
+        assert not has_private_library(data_dir)
+
+
+def test_postgres_needs_no_shared_memory_that_a_logout_removes(data_dir):
+    with both(data_dir) as (url, _):
+        with psycopg.connect(url) as connection:
+            connection.execute("SET parallel_setup_cost = 0; SET min_parallel_table_scan_size = 0")
+            connection.execute("SET parallel_tuple_cost = 0")
+            assert "Gather" in str(connection.execute("EXPLAIN ANALYZE TABLE books").fetchall())
+        assert sql(url, "SHOW shared_memory_type") == "mmap"
+        assert sql(url, "SHOW dynamic_shared_memory_type") == "mmap"
+        assert "/dev/shm/" not in sql(url, "SELECT pg_read_file('/proc/self/maps')")
+
+
+def test_looking_for_a_library_creates_none(data_dir, tmp_path):
+    assert has_private_library(data_dir)
+    assert not has_private_library(tmp_path / "typo")
+    assert not (tmp_path / "typo").exists()
 
 
 def test_frozen_servers_are_stopped_in_bounded_time_and_lose_nothing(data_dir):
@@ -286,12 +339,13 @@ def test_frozen_servers_are_stopped_in_bounded_time_and_lose_nothing(data_dir):
         assert sql(url, "SELECT id FROM loans") == 7
 
 
-def test_joining_a_frozen_server_fails(tmp_path, monkeypatch):
-    monkeypatch.setattr("libraryd.cli.private.sockets._ANSWER_SECONDS", 0.5)
-    with private_redis(tmp_path):
-        os.kill(int((tmp_path / PID_FILES[1]).read_text()), signal.SIGSTOP)
-        with pytest.raises(PrivateServerError, match="does not answer"), private_redis(tmp_path):
-            pass
+def test_joining_a_frozen_server_fails(data_dir, monkeypatch):
+    with both(data_dir):
+        signal_all(servers(data_dir), signal.SIGSTOP)
+        for name, private in ("postgres", private_postgres), ("redis", private_redis):
+            monkeypatch.setattr(f"libraryd.cli.private.{name}.ANSWER_SECONDS", 0.3)
+            with pytest.raises(PrivateServerError, match="does not answer"), private(data_dir):
+                pass
 
 
 @pytest.mark.parametrize("victim", ["ctrl+c", "command", "command and initdb"])
@@ -390,7 +444,7 @@ def test_existing_data_keeps_its_version_when_a_newer_one_is_installed(
 
 def test_with_nothing_installed_there_is_advice_and_no_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(postgres_programs, "_PROGRAM_FOLDERS", ())
+    monkeypatch.setattr("libraryd.cli.private.postgres._PROGRAM_FOLDERS", "nowhere")
     assert " install postgresql" in refusal(tmp_path)
     with private_redis(tmp_path) as url:
         assert url is None

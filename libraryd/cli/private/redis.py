@@ -2,32 +2,16 @@
 
 import shutil
 import signal
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 from urllib.parse import quote
 
-from libraryd.cli.private.home import Home
-from libraryd.cli.private.launcher import FOLDER, Command
-from libraryd.cli.private.server import Server
-from libraryd.cli.private.sharing import shared
-from libraryd.cli.private.sockets import ask
+import redis
 
-_SOCKET = "redis.sock"
-_PID_FILE = "redis.pid"
-
-_SETTINGS = {
-    "dir": FOLDER,
-    "port": "0",
-    "unixsocket": _SOCKET,  # relative to the folder, so the length of its path does not matter
-    "unixsocketperm": "700",
-    "pidfile": _PID_FILE,
-    "save": "",
-    "appendonly": "no",
-    "maxmemory": "128mb",
-    "maxmemory-policy": "allkeys-lru",
-    "loglevel": "warning",
-}
+from libraryd.cli.private.server import ANSWER_SECONDS, FOLDER, Server
 
 
 @contextmanager
@@ -40,26 +24,48 @@ def private_redis(data_dir: Path) -> Iterator[str | None]:
     if program is None:
         yield None
         return
-    server = Server(
-        name="Redis",
-        home=Home(data_dir.resolve() / "redis"),
-        account_name="redis",
-        socket_name=_SOCKET,
-        pid_file_name=_PID_FILE,
-        prepare=lambda home, _launcher: _prepare(home, Path(program).absolute()),
-        is_ready=_is_ready,
-        stop_signal=signal.SIGTERM,
-        stop_seconds=1,
-    )
-    with shared(server) as socket:
-        yield f"unix://{quote(bytes(socket))}"
+    with _Redis(data_dir, Path(program).absolute()).shared(restart=True) as socket:
+        yield _url(socket)
 
 
-def _prepare(home: Home, program: Path) -> Command:
-    (home.data / _PID_FILE).unlink(missing_ok=True)  # a stale pid must never be signalled
-    settings = [word for name, value in _SETTINGS.items() for word in (f"--{name}", value)]
-    return Command(program, home.data, settings)
+class _Redis(Server):
+    name = "Redis"
+    account_name = "redis"
+    socket_name = "redis.sock"
+    pid_file_name = "redis.pid"
+    stop_signal = signal.SIGTERM
+    stop_seconds = 1
+
+    def __init__(self, data_dir: Path, program: Path) -> None:
+        super().__init__(data_dir.resolve() / "redis")
+        self._program = program
+
+    def launch(self, lock: IO[bytes]) -> subprocess.Popen[bytes]:
+        self.pid_file.unlink(missing_ok=True)  # a stale pid must never be signalled
+        settings = {
+            "dir": FOLDER,
+            "port": "0",
+            "unixsocket": self.socket_name,  # relative, so the folder's length does not matter
+            "unixsocketperm": "700",
+            "pidfile": self.pid_file_name,
+            "save": "",
+            "appendonly": "no",
+            "maxmemory": "128mb",
+            "maxmemory-policy": "allkeys-lru",
+            "loglevel": "warning",
+        }
+        arguments = [word for name, value in settings.items() for word in (f"--{name}", value)]
+        return self.spawn(lock, self._program, self.data, arguments)
+
+    def is_ready(self, socket: Path) -> bool:
+        try:
+            with redis.Redis.from_url(_url(socket), socket_timeout=ANSWER_SECONDS) as client:
+                return bool(client.ping())
+        except redis.TimeoutError:
+            raise TimeoutError from None
+        except redis.ConnectionError:
+            return False
 
 
-def _is_ready(socket: Path) -> bool:
-    return ask(socket, b"PING\r\nQUIT\r\n").startswith(b"+PONG")
+def _url(socket: Path) -> str:
+    return f"unix://{quote(bytes(socket))}"
