@@ -8,19 +8,25 @@ from functools import partial
 from typing import get_args
 
 from benchmarks.drill.instance import Server
-from benchmarks.drill.scenarios import kills, postgres_crashes, rolling_restarts, stops
+from benchmarks.drill.scenarios import kills, postgres_crashes, rolling_restarts, stops, upgrades
 from benchmarks.drill.stage import Stage
 from benchmarks.drill.wire import Outcome
 
 # Each row's name, rounds and scenario.
 ROWS = [
     *(
-        (f"SIGTERM, {connections}, {server}", 20, partial(stops, server=server, keep_alive=keep))
+        (
+            f"SIGTERM, {connections}, {server}{', lame duck' if lame_duck else ''}",
+            20,
+            partial(stops, server=server, keep_alive=keep, lame_duck=lame_duck),
+        )
         for connections, keep in (("kept-alive", True), ("one-shot", False))
         for server in get_args(Server)
+        for lame_duck in ([0] if server == "inherited listener" else [0, 1])
     ),
     ("Rolling restart, HAProxy", 20, partial(rolling_restarts, balancer="HAProxy")),
     ("Rolling restart, Nginx", 20, partial(rolling_restarts, balancer="Nginx")),
+    ("Upgrade and roll back, HAProxy", 10, upgrades),
     ("kill -9", 20, kills),
     ("PostgreSQL crash", 5, postgres_crashes),
 ]

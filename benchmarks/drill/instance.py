@@ -28,16 +28,19 @@ class Instance:
         self.port = holder.getsockname()[1]
         self._launch = {"port": self.port, **settings, **_launch_options(server, holder)}
 
-    def start(self) -> None:
-        self.process = ServerProcess(**self._launch)
+    def start(self, **changes) -> None:
+        self.process = ServerProcess(**self._launch | changes)
         self.process.ready()
 
     def restart(self, by: signal.Signals) -> None:
+        self.stop(by)
+        self.start()
+
+    def stop(self, by: signal.Signals) -> None:
         with self.process:
             self.process.signal(by)
             status = self.process.exit_status()
         assert status == (-by if by == signal.SIGKILL else 0), f"{by.name}: exit status {status}"
-        self.start()
 
     def __enter__(self) -> Self:
         try:

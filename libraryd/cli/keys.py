@@ -2,28 +2,31 @@ import click
 
 from libraryd.cli.session import run
 from libraryd.domain import fields
-from libraryd.domain.keys import Role
+from libraryd.domain.keys import Key, Role
 from libraryd.services.keys import KeyService
 
 
 def create(name: str, role: Role) -> None:
     name = _checked(name)
-    click.echo(run(lambda session: KeyService(session.transactions).create(name, role)))
+    click.echo(run(lambda app: KeyService(app.transactions).create(name, role), create=True))
 
 
 def show() -> None:
-    keys = run(lambda session: KeyService(session.transactions).all())
+    print_keys(run(lambda app: KeyService(app.transactions).all()))
+
+
+def print_keys(keys: list[Key]) -> None:
     width = max((len(key.name) for key in keys), default=0)
     for key in keys:
         revoked = f"  revoked {key.revoked_at:%Y-%m-%d}" if key.revoked_at else ""
-        click.echo(f"{key.name:{width}}  {key.role:5}  made {key.created_at:%Y-%m-%d}{revoked}")
+        click.echo(f"{key.name:{width}}  {key.role:6}  made {key.created_at:%Y-%m-%d}{revoked}")
     if not keys:
-        click.echo("There are no keys yet. Make one with: libraryd keys create NAME", err=True)
+        click.echo("There are no keys. Make one with: libraryd keys create NAME", err=True)
 
 
 def revoke(name: str) -> None:
     name = _checked(name)
-    count = run(lambda session: KeyService(session.transactions).revoke(name))
+    count = run(lambda app: KeyService(app.transactions).revoke(name))
     click.echo(f"Revoked {count} {'key' if count == 1 else 'keys'}.")
 
 

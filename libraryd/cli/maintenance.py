@@ -2,14 +2,18 @@ import asyncio
 import os
 import sys
 import tempfile
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
-from libraryd.cli.private import postgres_program
-from libraryd.cli.session import Session, run
+from libraryd.cli.keys import print_keys
+from libraryd.cli.private import PrivateServerError, postgres_program
+from libraryd.cli.session import App, Session, open_session, run
+from libraryd.domain.keys import Key
+from libraryd.services.keys import KeyService
 from libraryd.services.policy import found_library
 from libraryd.services.scanner import OverdueScanner, ScanResult
 from libraryd.storage.backups import Backups
@@ -17,14 +21,16 @@ from libraryd.storage.schema import Schema
 
 
 def migrate_once(target: str | None, discard: bool) -> None:
-    run(lambda _: asyncio.sleep(0), target=target, discard=discard)
-    click.echo(f"The schema is {target or 'up to date'}.")
+    with open_session(create=True) as session:
+        schema = Schema(session.database_url, target=target, discard=discard)
+        asyncio.run(schema.start())
+    click.echo(f"The schema is now {schema.revision}." if target else "The schema is up to date.")
 
 
 def scan_once() -> None:
-    async def scan(session: Session) -> ScanResult:
-        await found_library(session.transactions)
-        return await OverdueScanner(session.transactions, session.telemetry, asyncio.Event()).scan()
+    async def scan(app: App) -> ScanResult:
+        await found_library(app.transactions)
+        return await OverdueScanner(app.transactions, app.telemetry, asyncio.Event()).scan()
 
     result = run(scan)
     click.echo(
@@ -34,35 +40,62 @@ def scan_once() -> None:
 
 
 def back_up(target: Path) -> None:
-    async def write(session: Session) -> None:
-        if str(target) == "-":
-            _backups(session).write(sys.stdout.buffer)
-            return
-        # Only its owner can read it, and a backup that fails leaves the last good one alone.
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
-            partial_backup = Path(folder, "backup")
-            partial_backup.touch(mode=0o600)
-            with partial_backup.open("wb") as file:
-                _backups(session).write(file)
-                os.fsync(file.fileno())
-            partial_backup.replace(target)
-
-    try:
-        run(write)
-    except OSError as error:
-        raise click.ClickException(f"Cannot write {target}: {error.strerror}") from None
+    with open_session(create=False) as session:
+        try:
+            with _writing(target) as file:
+                _backups(session, "backup").write(file)
+        except OSError as error:
+            raise click.ClickException(f"Cannot write {target}: {error.strerror}") from None
     click.echo("The backup is complete.", err=True)
 
 
 def restore_backup(file: BinaryIO) -> None:
-    async def restore(session: Session) -> None:
-        _backups(session).restore(file)
-        await Schema(session.database_url).start()  # the backup may be from an earlier release
-        await found_library(session.transactions)  # or from before its library had a policy
+    async def live_keys(app: App) -> list[Key]:
+        await found_library(app.transactions)  # the backup may be from before it had a policy
+        return [key for key in await KeyService(app.transactions).all() if not key.revoked_at]
 
-    run(restore)
-    click.echo("The library is restored, with the keys that it had.")
+    with open_session(create=True) as session:
+        try:
+            left_out = _backups(session, "restore").restore(file)
+        except OSError as error:
+            raise click.ClickException(f"Nothing was restored: {error.strerror}") from None
+        keys = session.run(live_keys)
+    if left_out:
+        click.echo(f"Left out, as they are not the library's: {', '.join(left_out)}", err=True)
+    click.echo("The library is restored.")
+    if keys:
+        click.echo("These keys work, even if they were revoked after the backup was made:")
+    print_keys(keys)
 
 
-def _backups(session: Session) -> Backups:
-    return Backups(session.database_url, partial(postgres_program, data_dir=session.private_data))
+@contextmanager
+def _writing(target: Path) -> Iterator[BinaryIO]:
+    if str(target) == "-":
+        yield sys.stdout.buffer
+    elif target.exists() and not target.is_file():  # a FIFO or a device
+        with target.open("wb") as file:
+            yield file
+    else:
+        # Only its owner can read it, and a backup that fails leaves the last good one alone.
+        target = Path(os.path.realpath(target))  # a link stays, and what it names is replaced
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".backup-") as folder:
+            draft = Path(folder, "backup")
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                yield file
+                os.fsync(file.fileno())
+            draft.replace(target)
+
+
+def _backups(session: Session, command: str) -> Backups:
+    def program(name: str) -> Path:
+        try:
+            return postgres_program(name, session.private_data)
+        except PrivateServerError as missing:
+            raise click.ClickException(
+                f"found no {name} of PostgreSQL 15 or newer. The libraryd image has none: under "
+                f"compose, run `docker/{command} FILE` on the host. Elsewhere, install "
+                "PostgreSQL's client programs, no older than the server."
+            ) from missing
+
+    return Backups(session.database_url, program)

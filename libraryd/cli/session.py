@@ -1,16 +1,16 @@
-"""What every command but `serve` needs: the database, opened and migrated, and plain errors."""
+"""What every command but `serve` needs: its database, and plain errors."""
 
-import asyncio
 import signal
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import click
 import uvloop
 
-from libraryd.cli.private import PrivateServerError
+from libraryd.cli.private import PrivateServerError, has_private_library
 from libraryd.cli.servers import with_servers
 from libraryd.config import AppConfig
 from libraryd.domain.errors import LibraryError
@@ -25,47 +25,60 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Session:
-    database_url: str
-    private_data: Path | None  # the data folder, if the database is the private one
+class App:
     telemetry: Telemetry
-    database: Database
     transactions: Transactions
 
 
-def run(command: Callable[[Session], Awaitable[T]], **schema: Any) -> T:
+Command = Callable[[App], Awaitable[T]]
+
+
+@dataclass(frozen=True)
+class Session:
+    config: AppConfig
+    database_url: str
+    private_data: Path | None  # the data folder, if the database is the private one
+    create: bool
+
+    def run(self, command: Command[T]) -> T:
+        async def in_application() -> T:
+            telemetry = Telemetry("libraryd")
+            database = Database(self.database_url, self.config.pool_size, telemetry)
+            try:
+                await database.start()
+                await Schema(self.database_url, create=self.create).start()
+                return await command(
+                    App(telemetry, Transactions(database, system_clock, telemetry))
+                )
+            finally:
+                await database.close()
+
+        return uvloop.run(in_application())
+
+
+@contextmanager
+def open_session(*, create: bool) -> Iterator[Session]:
+    """Without `create`, a library that is not there is an error: the settings may be wrong."""
     # SIGTERM unwinds as Ctrl+C does, so that a private server is not left running.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         config = AppConfig.from_environment()
         configure_logging(config.log_level, config.log_format)
         private_data = None if config.database_url else config.data_dir
-        with (
-            with_servers(config) as config,
-            asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner,
-        ):
-            return runner.run(_in_session(config, private_data, command, schema))
+        if private_data and not create and not has_private_library(private_data):
+            raise click.ClickException(
+                f"there is no library in {private_data}. "
+                "Set LIBRARYD_DATA_DIR or LIBRARYD_DATABASE_URL as it is set for the server."
+            )
+        with with_servers(config) as config:
+            assert config.database_url is not None
+            yield Session(config, config.database_url, private_data, create)
     except LibraryError as error:
         raise click.ClickException(error.sentence) from None
     except (SafeError, PrivateServerError) as error:
         raise click.ClickException(str(error)) from None
 
 
-async def _in_session(
-    config: AppConfig,
-    private_data: Path | None,
-    command: Callable[[Session], Awaitable[T]],
-    schema: Any,
-) -> T:
-    assert config.database_url is not None
-    telemetry = Telemetry("libraryd")
-    database = Database(config.database_url, config.pool_size, telemetry)
-    try:
-        await database.start()
-        await Schema(config.database_url, **schema).start()
-        transactions = Transactions(database, system_clock, telemetry)
-        return await command(
-            Session(config.database_url, private_data, telemetry, database, transactions)
-        )
-    finally:
-        await database.close()
+def run(command: Command[T], *, create: bool = False) -> T:
+    with open_session(create=create) as session:
+        return session.run(command)

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, cast
 import click
 import orjson
 
-from libraryd.cli.session import Session, run
+from libraryd.cli.session import App, run
 from libraryd.domain.keys import COMMAND_LINE
 from libraryd.domain.transfer import ExportKind, ImportKind, ImportReport
 from libraryd.formats.limits import MAX_FILE_BYTES, MIB
@@ -20,12 +20,12 @@ _JSON_FIELDS = ("created", "matched", "rejected", "problems")
 
 
 def import_file(kind: ImportKind, source: BinaryIO, as_json: bool, **options: Any) -> None:
-    async def import_rows(session: Session) -> ImportReport:
-        await found_library(session.transactions)
+    async def import_rows(app: App) -> ImportReport:
+        await found_library(app.transactions)
         size = file.seek(0, 2)
         file.seek(0)
         with click.progressbar(length=size, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-            return await ImportService(session.transactions).run(
+            return await ImportService(app.transactions).run(
                 COMMAND_LINE,
                 kind,
                 file,
@@ -36,7 +36,7 @@ def import_file(kind: ImportKind, source: BinaryIO, as_json: bool, **options: An
     gc.freeze()
     gc.set_threshold(100_000)  # a batch makes many objects and no cycles
     with _seekable(source) as file:
-        report = run(import_rows)
+        report = run(import_rows, create=True)
     if report.unused_columns:
         unused = ", ".join(map(repr, report.unused_columns))
         click.echo(f"Columns not used: {unused}. To use one, give --column FIELD=HEADER.", err=True)
@@ -51,7 +51,7 @@ def import_file(kind: ImportKind, source: BinaryIO, as_json: bool, **options: An
 
 def export_csv(kind: ExportKind, output: BinaryIO) -> None:
     run(
-        lambda s: ExportService(s.transactions).write(
+        lambda app: ExportService(app.transactions).write(
             kind, lambda text: output.write(text.encode())
         )
     )

@@ -1,39 +1,31 @@
-"""Backup and restore, through PostgreSQL's own programs."""
+"""Backup and restore, in the format of PostgreSQL's own programs."""
 
+import asyncio
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from sqlalchemy import Connection
 
 from libraryd.domain.errors import Refused
-from libraryd.storage.tables import metadata
+from libraryd.storage.dump import BEGINNING, Dump
+from libraryd.storage.migrator import Migrator, quoted
+from libraryd.storage.restoring import restore
+from libraryd.storage.schema import existing_revision
+from libraryd.storage.watched import run_watched
 
-_NOT_EMPTY = "libraryd: not empty"
-_TABLES = ", ".join([*metadata.tables, "alembic_version", "libraryd_migrations"])
-# The old tables go, because the backup may hold an earlier schema. Migrations follow it.
-_BEFORE = f"""
-    BEGIN;
-    LOCK TABLE {_TABLES};
-    DO $$ BEGIN
-        IF EXISTS (SELECT FROM books) OR EXISTS (SELECT FROM members) THEN
-            RAISE '{_NOT_EMPTY}';
-        END IF;
-    END $$;
-    CREATE TEMPORARY TABLE kept AS SELECT library_id FROM policy;
-    DROP TABLE {_TABLES};
-    DROP FUNCTION refuse_ledger_change;
-"""
-# The id names this database in Redis, so it does not travel with the data.
-_AFTER = """
-    RESET search_path;
-    UPDATE policy SET library_id = coalesce((TABLE kept), gen_random_uuid());
-    COMMIT;
-    ANALYZE;
+_OTHER_SCHEMAS = (
+    "SELECT nspname FROM pg_namespace WHERE nspname != current_schema AND nspname !~ '^pg_'"
+)
+_RELATIONS = """
+    SELECT relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+    WHERE nspname = current_schema AND relkind IN ('r', 'p', 'v', 'm', 'f', 'S')
 """
 
 
@@ -41,57 +33,48 @@ class Backups:
     """`program` finds one of PostgreSQL's programs by name."""
 
     def __init__(self, url: str, program: Callable[[str], Path]) -> None:
-        settings = conninfo_to_dict(url)
-        self._environment = dict(os.environ)
-        if password := settings.pop("password", None):
-            self._environment["PGPASSWORD"] = str(password)  # any user can read a command line
-        self._database = ["--no-password", "--dbname", make_conninfo("", **settings)]
+        self._url = url
         self._program = program
 
     def write(self, file: IO[bytes]) -> None:
-        self._run("backup", "pg_dump", "--format=custom", *self._database, stdout=file)
+        """The library as it is, whatever its schema, and none of its neighbours' data."""
+        exclusions = asyncio.run(run_watched(self._url, _all_but_the_library))
+        settings, environment = conninfo_to_dict(self._url), dict(os.environ)
+        if password := settings.pop("password", None):
+            environment["PGPASSWORD"] = str(password)  # any user can read a command line
+        options = ["--format=custom", "--encoding=UTF8", "--no-password", *exclusions]
+        database = make_conninfo("", **settings)
+        self._run("backup", "pg_dump", *options, "--dbname", database, stdout=file, env=environment)
 
-    def restore(self, file: IO[bytes]) -> None:
-        """All or nothing: COMMIT is only sent once the whole file has been read."""
-        psql = [str(self._program("psql")), "--no-psqlrc", "--set=ON_ERROR_STOP=1", *self._database]
-        with tempfile.TemporaryFile("w+") as complaints:
-            with subprocess.Popen(
-                [*psql, "--set=VERBOSITY=terse"],
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=complaints,
-                env=self._environment,
-            ) as session:
-                unreadable = self._feed(session.stdin, file)
-            complaints.seek(0)
-            complaint = " ".join(complaints.read().split())
-        if _NOT_EMPTY in complaint:
-            message = "This library already has books or members. Restore into an empty one."
-            raise Refused("library_not_empty", message)
-        if session.returncode:
-            raise Refused("restore_failed", f"Nothing was restored: {complaint}")
-        if unreadable:
-            raise unreadable
-
-    def _feed(self, session: Any, file: IO[bytes]) -> Refused | None:
-        with suppress(BrokenPipeError):  # psql has stopped, and will say why
-            session.write(_BEFORE.encode())
-            try:
-                options = ["--no-owner", "--no-privileges", "--file=-"]
-                self._run("restore", "pg_restore", *options, stdin=file, stdout=session)
-            except Refused as failure:
-                return failure
-            session.write(_AFTER.encode())
-        return None
+    def restore(self, file: IO[bytes]) -> list[str]:
+        """All or nothing. Returns the tables that it left out, as they are not the library's."""
+        with tempfile.TemporaryFile() as saved, tempfile.TemporaryFile() as converted:
+            shutil.copyfileobj(file, saved)
+            saved.seek(0)
+            is_sql = os.pread(saved.fileno(), len(BEGINNING), 0) == BEGINNING  # from docker/restore
+            if not is_sql:
+                options = ["--data-only", "--file=-"]
+                self._run("restore", "pg_restore", *options, stdin=saved, stdout=converted)
+            dump = Dump(saved if is_sql else converted)
+            return asyncio.run(run_watched(self._url, partial(restore, dump)))
 
     def _run(self, task: str, name: str, *arguments: str, **streams: Any) -> None:
-        done = subprocess.run(
-            [self._program(name), *arguments],
-            env=self._environment,
-            stderr=subprocess.PIPE,
-            text=True,
-            **streams,
-        )
+        command = [str(self._program(name)), *arguments]
+        done = subprocess.run(command, stderr=subprocess.PIPE, text=True, **streams)
         if done.returncode:
             raise Refused(f"{task}_failed", f"The {task} failed: {' '.join(done.stderr.split())}")
+
+
+def _all_but_the_library(connection: Connection) -> list[str]:
+    """Naming our tables instead would leave out our functions, and the file would not be whole."""
+    migrator = Migrator(connection)
+    existing_revision(migrator)
+    ours = {*migrator.tables(), *migrator.sequences(), "alembic_version"}
+    schema = quoted(migrator.value("SELECT current_schema"))
+    neighbours = [name for name in migrator.column(_RELATIONS) if name not in ours]
+    return [
+        "--no-blobs",
+        "--extension=plpgsql",  # and so no other
+        *(f"--exclude-schema={quoted(name)}" for name in migrator.column(_OTHER_SCHEMAS)),
+        *(f"--exclude-table={schema}.{quoted(name)}" for name in neighbours),
+    ]

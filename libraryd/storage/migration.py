@@ -28,6 +28,10 @@ class Migration:
 
 FIRST = "0001"
 
+# Inside the package in a wheel, beside it in a checkout.
+_SHIPPED = Path(__file__).parents[1] / "migrations"
+FOLDER = _SHIPPED if _SHIPPED.is_dir() else Path(__file__).parents[2] / "migrations"
+
 
 def _no_way_down() -> None:
     raise NotImplementedError("there is no schema before the first")
@@ -44,10 +48,7 @@ _FIRST_DECLARES: dict[str, Any] = {
 
 @cache
 def scripts() -> ScriptDirectory:
-    """Inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).parent.parent
-    shipped = package / "migrations"
-    return ScriptDirectory(shipped if shipped.is_dir() else package.parent / "migrations")
+    return ScriptDirectory(FOLDER)
 
 
 @cache

@@ -50,6 +50,13 @@ _LIBRARY_SCHEMA = """
     SELECT relnamespace::regnamespace::text FROM pg_class JOIN pg_attribute ON attrelid = oid
     WHERE oid = to_regclass('policy') AND attname = 'library_id'
 """
+_SEQUENCES = """
+    SELECT sequence.relname FROM pg_depend
+    JOIN pg_class AS sequence ON (classid, objid) = (sequence.tableoid, sequence.oid)
+    JOIN pg_class AS owner ON (refclassid, refobjid) = (owner.tableoid, owner.oid)
+    WHERE sequence.relkind = 'S' AND owner.relname = ANY (:tables)
+        AND pg_table_is_visible(owner.oid)
+"""
 _LOCKED_TABLES = """
     SELECT DISTINCT relname FROM pg_locks JOIN pg_class ON oid = relation
     WHERE pid = pg_backend_pid() AND mode = 'AccessExclusiveLock' AND relkind = 'r'
@@ -59,6 +66,10 @@ _LOCKED_TABLES = """
 
 # Alembic keeps the running migration in module globals, whatever database it is for.
 _alembic_in_use = threading.Lock()
+
+
+def quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
 
 
 class Migrator:
@@ -97,6 +108,9 @@ class Migrator:
             return []
         return _FIRST_TABLES.split() if revision == FIRST else self.recorded()[revision].tables
 
+    def sequences(self) -> list[str]:
+        return self.column(_SEQUENCES, tables=self.tables())
+
     def take_turn(self) -> None:
         """Waits for any other migrator. The turn lasts as long as the connection."""
         # In short waits: an index that the other is building waits for every older statement.
@@ -115,7 +129,7 @@ class Migrator:
         while not _alembic_in_use.acquire(blocking=False):
             self.run("SELECT pg_sleep(0.01)")  # a wait that lets the event loop run
         try:
-            tables = [self.quoted(name) for name in self.tables()]
+            tables = [quoted(name) for name in self.tables()]
             while not self._within(LOCK_WAIT, f"LOCK {', '.join(tables)}" if tables else "SELECT"):
                 self.waiting_for = "a lock on a table"
                 self.run(f"SELECT pg_sleep({PAUSE})")
@@ -161,9 +175,6 @@ class Migrator:
 
     def column(self, query: str, **parameters: object) -> list[Any]:
         return list(self.connection.scalars(text(query), parameters))
-
-    def quoted(self, name: str) -> str:
-        return '"{}"'.format(name.replace('"', '""'))
 
     def _record(self, migration: Migration) -> None:
         if migration.revision != FIRST:

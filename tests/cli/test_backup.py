@@ -1,14 +1,21 @@
+import os
+import signal
+import subprocess
 from asyncio import to_thread
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
-from libraryd.storage.tables import metadata
+import pytest
+from click.testing import CliRunner
+
+from libraryd.cli.main import main
+from libraryd.cli.private import PrivateServerError, postgres_program
 from tests.support.databases import sql
 from tests.support.lending import listed, owes, stock
 from tests.support.process import libraryd
+from tests.upgrades.release import LIBRARY, contents, definitions, load_library
 
-
-def contents(url):
-    rows = "SELECT (to_jsonb(row) - 'library_id')::text FROM {} AS row ORDER BY 1"
-    return {table: sql(url, rows.format(table)) for table in metadata.tables}
+LIBRARY_ID = "SELECT library_id FROM policy"
 
 
 async def test_a_running_library_is_backed_up_and_restored_under_a_running_server(
@@ -36,13 +43,14 @@ async def test_a_running_library_is_backed_up_and_restored_under_a_running_serve
     with databases.new() as url:
         other = await open_desk(database_url=url)
         assert await other.items("/v1/books") == []
-        empty = contents(url)
+        empty, its_id = contents(url), sql(url, LIBRARY_ID)
         for size in (1000, -40):
             truncated.write_bytes(backup.read_bytes()[:size])
             assert (await command("restore", truncated, url=url)).returncode == 1
             assert contents(url) == empty
         assert (await command("restore", backup, url=url)).returncode == 0
         assert contents(url) == original
+        assert sql(url, LIBRARY_ID) == its_id  # the running server's name in Redis
         other.headers["Authorization"] = desk.headers["Authorization"]
         assert await owes(other, "A") == (50, 0)
         assert (await other.lend("B", "1"))["due_on"] == "2026-01-09"
@@ -56,3 +64,124 @@ def test_a_round_trip_between_private_databases_through_a_pipe(tmp_path):
     libraryd("backup", backup, data_dir=old)
     libraryd("restore", "-", stdin=backup.read_bytes(), data_dir=new)
     assert "Emma,,,,007,available" in libraryd("export", "books", data_dir=new).stdout
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """Runs a command in this process, which is quicker."""
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setattr("libraryd.cli.session.configure_logging", lambda *_: None)
+
+    def run(*arguments, stdin=None, status=0, **settings):
+        variables = {f"LIBRARYD_{name.upper()}": str(value) for name, value in settings.items()}
+        done = CliRunner().invoke(main, map(str, arguments), stdin, variables, False)
+        assert done.exit_code == status, done.output
+        return done.output
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "command", ["backup good", "export books", "keys list", "keys revoke a", "scan"]
+)
+def test_a_library_that_is_not_there_is_not_made(command, run, database_url, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (good := tmp_path / "good").write_text("last night's")
+    typo, name = tmp_path / "typo", sql(database_url, "SELECT current_database()")[0][0]
+    assert f"no library in {typo}" in run(*command.split(), status=1, data_dir=typo)
+    assert f"database {name} at" in run(*command.split(), status=1, database_url=database_url)
+    assert list(tmp_path.iterdir()) == [good]
+    assert good.read_text() == "last night's"
+    assert contents(database_url) == {}
+
+
+def test_a_backup_goes_through_a_link_or_a_fifo(run, database_url, tmp_path):
+    load_library(database_url)
+    link, fifo = tmp_path / "link", tmp_path / "fifo"
+    link.symlink_to("elsewhere")
+    run("backup", link, database_url=database_url)
+    assert link.is_symlink() and (tmp_path / "elsewhere").read_bytes().startswith(b"PGDMP")
+    os.mkfifo(fifo)
+    with ThreadPoolExecutor() as threads:
+        received = threads.submit(fifo.read_bytes)
+        run("backup", fifo, database_url=database_url)
+    assert fifo.is_fifo() and len(received.result()) == link.stat().st_size
+
+
+@pytest.fixture
+def managed(database_url):
+    """A user with no special rights and a schema of its own, among another application's tables."""
+    role = sql(database_url, "SELECT current_database()")[0][0]
+    sql(
+        database_url,
+        f"""
+        CREATE ROLE {role} LOGIN;
+        CREATE SCHEMA library AUTHORIZATION {role};
+        CREATE EXTENSION pg_trgm;
+        CREATE TABLE public.books AS SELECT 'theirs' AS title;
+        CREATE TABLE public.alembic_version AS SELECT 'theirs' AS version_num;
+        CREATE TABLE library."Their Table" (id serial, secret text DEFAULT 'theirs');
+        INSERT INTO library."Their Table" DEFAULT VALUES;
+        """,
+    )
+    return f"{database_url}&options=-crole%3D{role}%20-csearch_path%3Dlibrary,public"
+
+
+def test_a_managed_database_is_restored_migrated_and_backed_up(
+    run, managed, database_url, databases, tmp_path
+):
+    theirs = contents(database_url), definitions(database_url)
+    run("restore", LIBRARY / "library.dump", database_url=managed)
+    run("migrate", "--to", "0001", database_url=managed)
+    run("migrate", database_url=managed)
+    run("backup", tmp_path / "ours", database_url=managed)
+    assert (contents(database_url), definitions(database_url)) == theirs
+    assert sql(database_url, 'SELECT secret FROM library."Their Table"') == [("theirs",)]
+    as_sql = [postgres_program("pg_restore"), "--file=-", tmp_path / "ours"]
+    assert b"their" not in subprocess.check_output(as_sql).lower()
+
+    # Release 101b78e took everything that its user could read.
+    everything = [postgres_program("pg_dump"), "-Fc", "--file", tmp_path / "all", database_url]
+    subprocess.run(everything, check=True)
+    sql(database_url, 'DROP TABLE library."Their Table"')
+    for backup in ("ours", "all"):
+        with databases.new() as url:
+            output = run("restore", tmp_path / backup, database_url=url)
+            assert contents(url) == contents(managed)
+            assert definitions(url) == definitions(managed)
+    assert "not the library's: library.Their Table, public.alembic_version, public.books" in output
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("-- PostgreSQL database dump complete", "", "cut short"),
+        ("\n0001\n", "\n9999\n", "a newer libraryd wrote the file"),
+        ("COPY public.policy ", "COPY public.other ", "holds no library"),
+        ("COPY public.holds ", "COPY public.other ", "lacks the table holds"),
+        ("\t1\t007\t", "\t99\t007\t", "violates foreign key"),
+    ],
+)
+def test_a_bad_backup_changes_nothing(old, new, reason, run, database_url):
+    run("keys", "create", "kept", database_url=database_url)
+    before = contents(database_url), definitions(database_url)
+    backup = (LIBRARY / "library.sql").read_text().replace(old, new)
+    assert reason in run("restore", "-", stdin=backup, status=1, database_url=database_url)
+    assert (contents(database_url), definitions(database_url)) == before
+
+
+def test_only_the_rows_of_a_backup_are_used(run, database_url):
+    """So it does not matter that pg_restore 17 writes a setting that version 15 lacks."""
+    backup = (LIBRARY / "library.sql").read_text()
+    backup = backup.replace("SET lock_timeout", "SET transaction_timeout")
+    assert "librarian" in run("restore", "-", stdin=backup, database_url=database_url)
+
+
+def test_without_pg_dump_the_advice_fits_the_image(run, database_url, tmp_path, monkeypatch):
+    load_library(database_url)
+    monkeypatch.setattr(
+        "libraryd.cli.maintenance.postgres_program", Mock(side_effect=PrivateServerError)
+    )
+    advice = run("backup", tmp_path / "backup", status=1, database_url=database_url)
+    assert "docker/backup FILE" in advice
+    assert list(tmp_path.iterdir()) == []

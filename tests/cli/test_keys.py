@@ -34,7 +34,6 @@ def test_a_command_with_no_database_says_so_in_one_line():
     assert line.startswith("Error: cannot use PostgreSQL") and "hunter2" not in line
 
 
-def test_migrate_and_scan_work_on_an_empty_database(databases):
+def test_migrate_makes_a_library_that_can_be_scanned(database_url):
     for command, words in [("migrate", "up to date"), ("scan", "Overdue loans: 0.")]:
-        with databases.new() as url:
-            assert words in libraryd(command, database_url=url).stdout
+        assert words in libraryd(command, database_url=database_url).stdout

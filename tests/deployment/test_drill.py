@@ -41,6 +41,10 @@ def test_a_rolling_restart_fails_no_request(stage, balancer):
     assert scenarios.rolling_restarts(stage, 1, balancer).faults == []
 
 
+def test_an_upgrade_and_its_rollback_fail_no_request(stage):
+    assert scenarios.upgrades(stage, 1).faults == []
+
+
 def test_every_change_is_there_once_after_a_kill(stage):
     result = scenarios.kills(stage, 1)
     assert result.faults == []
