@@ -16,15 +16,21 @@ services:
       LIBRARYD_LAME_DUCK: ${LIBRARYD_LAME_DUCK:-1}
       # A name with no value is passed on from the host or from .env, if it is set there.
       TZ:
+      LIBRARYD_START_TIMEOUT:
+      LIBRARYD_GRACE_PERIOD:
       LIBRARYD_STOP_TIMEOUT:
       LIBRARYD_SCANNER_STOP_TIMEOUT:
       LIBRARYD_CLOSE_TIMEOUT:
       LIBRARYD_POOL_SIZE:
+      LIBRARYD_CACHE_REQUIRED:
       LIBRARYD_LOG_LEVEL:
       LIBRARYD_SCAN_INTERVAL:
       LIBRARYD_SMTP_URL:
+      LIBRARYD_SMTP_URL_FILE:
       LIBRARYD_MAIL_FROM:
       LIBRARYD_REMOTE_SHUTDOWN:
+      OTEL_SDK_DISABLED:
+      OTEL_PROPAGATORS:
       OTEL_SERVICE_NAME:
       OTEL_RESOURCE_ATTRIBUTES:
       OTEL_TRACES_EXPORTER:
@@ -41,7 +47,8 @@ services:
         condition: service_healthy
       redis:
         condition: service_healthy
-    stop_grace_period: 30s # Docker's own 10 s is less than the stop budget
+    # Docker's own 10 s is less than the stop budget.
+    stop_grace_period: ${LIBRARYD_GRACE_PERIOD:-30}s
     restart: unless-stopped
 
   postgres:

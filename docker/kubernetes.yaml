@@ -14,7 +14,7 @@ spec:
     metadata:
       labels: { app: libraryd }
     spec:
-      # Or the Service below would set LIBRARYD_PORT to tcp://…, and the start would fail.
+      # libraryd has no use for the LIBRARYD_* variables that the Service below would set.
       enableServiceLinks: false
       automountServiceAccountToken: false
       terminationGracePeriodSeconds: 30
@@ -29,7 +29,8 @@ spec:
             - { name: TZ, value: UTC } # the library's time zone, read at its first start
             # Serves on while the pod's removal reaches every node, so no preStop sleep is needed.
             - { name: LIBRARYD_LAME_DUCK, value: "5" }
-          # The port opens once migrations are done.
+          # The port opens once migrations are done. Run one that may outlast this probe
+          # beforehand, with `libraryd migrate`.
           startupProbe:
             httpGet: { path: /livez, port: http }
             periodSeconds: 1

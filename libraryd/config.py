@@ -1,9 +1,11 @@
 """Settings, from arguments or from LIBRARYD_* environment variables. Times are in seconds."""
 
+import os
 import re
+from difflib import get_close_matches
 from email.utils import parseaddr
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
@@ -12,8 +14,15 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from libraryd.runtime.lifecycle import StartError
 
-UNWIND_TIME = 3.0  # for cancelled work to clean up, over the whole stop
 PREFIX = "LIBRARYD_"
+MAX_SECRET_BYTES = 64 * 1024
+
+_FOR_COMPOSE = "POSTGRES_PASSWORD"
+# What Kubernetes sets for a Service named libraryd, or libraryd-anything.
+_SERVICE_VARIABLE = re.compile(
+    r"(\w+_)?(SERVICE_(HOST|PORT(_\w+)?)|PORT_\d+_(TCP|UDP|SCTP)(_(PROTO|PORT|ADDR))?)"
+)
+_SERVICE_LINK = re.compile(r"(\w+_)?PORT=(tcp|udp|sctp)://.*")
 
 
 def _url(*schemes: str) -> AfterValidator:
@@ -51,12 +60,17 @@ class AppConfig(BaseSettings):
     redis_url: Annotated[str, _url("redis", "rediss", "unix")] | None = Field(
         default=None, repr=False
     )
+    database_url_file: Path | None = None
+    redis_url_file: Path | None = None
+    smtp_url_file: Path | None = None
+    cache_required: bool = True
     data_dir: Path = Field(default_factory=lambda: user_data_path("libraryd"))
     host: str = "127.0.0.1"
     port: int = Field(default=8080, ge=0, le=65535)
     pool_size: int = Field(default=10, ge=1, le=1000)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _lower] = "info"
     log_format: Annotated[Literal["text", "json"] | None, _lower] = None
+    start_timeout: Annotated[Seconds, Field(gt=0)] = 300
     lame_duck: Seconds = 0
     stop_timeout: Seconds = 10
     scanner_stop_timeout: Seconds = 5
@@ -67,19 +81,21 @@ class AppConfig(BaseSettings):
     mail_from: str | None = None
     remote_shutdown: bool = False
 
-    @property
-    def stop_budget(self) -> float:
-        waits = self.lame_duck + self.stop_timeout + self.scanner_stop_timeout + self.close_timeout
-        return waits + UNWIND_TIME
+    @model_validator(mode="before")
+    @classmethod
+    def _gather(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if _SERVICE_LINK.fullmatch(f"PORT={given.get('port')}"):
+            del given["port"]
+        for name in ("database_url", "redis_url", "smtp_url"):
+            if path := given.get(f"{name}_file"):
+                variable = f"{PREFIX}{name.upper()}"
+                if given.get(name):
+                    raise ValueError(f"set {variable} or {variable}_FILE, not both")
+                given[name] = _read_secret(f"{variable}_FILE", Path(path))
+        return given
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if self.stop_budget >= self.grace_period:
-            raise ValueError(
-                f"a stop may take {self.stop_budget:g} s (LAME_DUCK + STOP_TIMEOUT + "
-                f"SCANNER_STOP_TIMEOUT + CLOSE_TIMEOUT + {UNWIND_TIME:g}), which must be less "
-                f"than {PREFIX}GRACE_PERIOD, {self.grace_period:g} s"
-            )
         if self.smtp_url and "@" not in parseaddr(self.mail_from or "")[1]:
             raise ValueError(f"{PREFIX}MAIL_FROM must be an address when {PREFIX}SMTP_URL is set")
         return self
@@ -88,6 +104,7 @@ class AppConfig(BaseSettings):
     def from_environment(cls) -> Self:
         """Raises StartError with one line that names each bad setting, and never its value."""
         try:
+            _refuse_unknown_names(list(map(str.upper, cls.model_fields)))
             return cls()
         except ValidationError as error:
             faults = [
@@ -96,3 +113,37 @@ class AppConfig(BaseSettings):
                 for fault in error.errors()
             ]
             raise StartError("; ".join(faults)) from None
+
+
+def _read_secret(variable: str, path: Path) -> str:
+    """The path is never quoted: it may be the secret itself, put in the wrong variable."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_SECRET_BYTES + 1)
+        secret = content.decode("utf-8-sig").strip()
+    except OSError as error:
+        raise ValueError(f"{variable}: cannot read the file: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise ValueError(f"{variable}: the file is not UTF-8") from None
+    if len(content) > MAX_SECRET_BYTES:
+        raise ValueError(f"{variable}: the file is over {MAX_SECRET_BYTES // 1024} KiB")
+    if not secret:  # taken for unset, it would start an empty private library
+        raise ValueError(f"{variable}: the file is empty")
+    return secret
+
+
+def _refuse_unknown_names(known: list[str]) -> None:
+    faults = []
+    for variable, value in sorted(os.environ.items()):
+        before, _, name = variable.upper().partition(PREFIX)
+        is_ours = value and name and not before and name != _FOR_COMPOSE
+        is_injected = _SERVICE_VARIABLE.fullmatch(name) or _SERVICE_LINK.fullmatch(
+            f"{name}={value}"
+        )
+        if is_ours and not is_injected and name not in known:
+            (nearest,) = get_close_matches(name, known, n=1, cutoff=0)
+            faults.append(
+                f"{variable}: there is no such setting (the nearest is {PREFIX}{nearest})"
+            )
+    if faults:
+        raise StartError("; ".join(faults))

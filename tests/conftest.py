@@ -125,7 +125,7 @@ def collector(monkeypatch):
 
 
 @pytest.fixture
-def logs(capsys):
+def logs(capfd):
     """The log of the instances in this process."""
     configure_logging("info", "json")
-    return Logs(capsys)
+    return Logs(capfd)

@@ -125,11 +125,11 @@ async def test_a_start_can_be_cancelled_wherever_it_waits(start, logs, database_
     await eventually(lambda: not backends(database_url))
 
 
-async def test_a_start_cancelled_again_and_again_still_rolls_back(start, database_url):
-    with psycopg.connect(database_url) as migrating:
+async def test_a_start_cancelled_again_and_again_still_rolls_back(start, databases):
+    with databases.new() as database_url, psycopg.connect(database_url) as migrating:
         migrating.execute(f"SELECT pg_advisory_lock({MIGRATION_LOCK})")
         async with nothing_left():
-            starting = asyncio.create_task(start())
+            starting = asyncio.create_task(start(database_url=database_url))
             await eventually(lambda: backends(database_url, "advisory"))
             while starting.cancel():
                 await asyncio.sleep(0)

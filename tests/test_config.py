@@ -20,6 +20,8 @@ def read(monkeypatch):
 def test_defaults(read):
     config = read()
     assert config.model_dump(exclude={"data_dir"}, exclude_none=True) == {
+        "cache_required": True,
+        "start_timeout": 300,
         "host": "127.0.0.1",
         "port": 8080,
         "pool_size": 10,
@@ -32,7 +34,6 @@ def test_defaults(read):
         "scan_interval": 300,
         "remote_shutdown": False,
     }
-    assert config.stop_budget == 20
     assert config.data_dir.name == "libraryd"
 
 
@@ -45,7 +46,7 @@ def test_fractions_capitals_empty_values_and_strangers(read):
     ("name", "value"),
     [
         ("PORT", "65536"),
-        ("PORT", "tcp://127.0.0.1:8080"),
+        ("START_TIMEOUT", "0"),
         ("POOL_SIZE", "0"),
         ("STOP_TIMEOUT", "-1"),
         ("STOP_TIMEOUT", "nan"),
@@ -84,10 +85,61 @@ def test_database_urls_are_kept_and_never_shown(read, url):
     assert url not in repr(config)
 
 
-def test_the_stop_budget_must_be_below_the_grace_period(read):
-    assert read(STOP_TIMEOUT="19.9").stop_budget < 30
-    with pytest.raises(StartError, match=r"may take 30 s .* LIBRARYD_GRACE_PERIOD, 30 s"):
-        read(STOP_TIMEOUT="20")
+@pytest.mark.parametrize("name", ["DATABASE_URL", "REDIS_URL", "SMTP_URL"])
+def test_a_url_can_come_from_a_file_but_not_from_both(read, tmp_path, name):
+    scheme = {"DATABASE_URL": "postgres", "REDIS_URL": "redis", "SMTP_URL": "smtp"}[name]
+    url, file = f"{scheme}://me:hunter2@server", tmp_path / "secret"
+    file.write_text(f"\ufeff{url}\r\n")
+    config = read(**{f"{name}_FILE": str(file)}, MAIL_FROM="desk@example.org")
+    assert getattr(config, name.lower()) == url
+    assert "hunter2" not in repr(config)
+    with pytest.raises(StartError, match=f"^set LIBRARYD_{name} or LIBRARYD_{name}_FILE, not both"):
+        read(**{name: url})
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (None, "_FILE: cannot read the file: No such file"),
+        (b" \n", "_FILE: the file is empty"),
+        (b"hunter2\xff", "_FILE: the file is not UTF-8"),
+        (b"hunter2" * 10_000, "_FILE: the file is over 64 KiB"),
+        (b"hunter2", ": must begin with postgresql://"),
+    ],
+    ids=["missing", "empty", "not text", "huge", "not a URL"],
+)
+def test_a_bad_file_fails_the_start(read, tmp_path, content, words):
+    file = tmp_path / "hunter2"
+    if content:
+        file.write_bytes(content)
+    with pytest.raises(StartError, match=f"^LIBRARYD_DATABASE_URL{words}") as raised:
+        read(DATABASE_URL_FILE=str(file))
+    assert "hunter2" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "nearest"),
+    [("DATABSE_URL", "DATABASE_URL"), ("stop_timout", "STOP_TIMEOUT"), ("HTTP_PORT", "PORT")],
+)
+def test_an_unknown_name_fails_the_start_and_suggests_the_nearest(read, name, nearest):
+    with pytest.raises(StartError, match=rf"^LIBRARYD_{name}: .* LIBRARYD_{nearest}\)$") as raised:
+        read(**{name: "hunter2"})
+    assert "hunter2" not in str(raised.value)
+
+
+def test_what_compose_and_kubernetes_set_is_let_through(read):
+    injected = {
+        "SERVICE_HOST": "192.0.2.1",
+        "SERVICE_PORT": "80",
+        "SERVICE_PORT_HTTP_ALT": "80",
+        "PORT": "tcp://192.0.2.1:80",
+        "PORT_80_TCP": "tcp://192.0.2.1:80",
+        "PORT_80_TCP_PROTO": "tcp",
+        "PORT_80_TCP_PORT": "80",
+        "PORT_53_UDP_ADDR": "192.0.2.1",
+    }
+    of_a_neighbour = {f"READ_ONLY_{name}": value for name, value in injected.items()}
+    assert read(**injected, **of_a_neighbour, POSTGRES_PASSWORD="x", EMPTY="").port == 8080
 
 
 def test_mail_needs_a_sender(read):

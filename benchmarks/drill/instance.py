@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Literal, Self
 
 from benchmarks.drill.wire import LOOPBACK
-from libraryd.runtime.http_server import BACKLOG
+from libraryd.runtime.port import BACKLOG
 from tests.support.process import LIBRARYD, ServerProcess
 
 Server = Literal["libraryd", "inherited listener", "stock uvicorn"]

@@ -1,28 +1,41 @@
 """The `libraryd` command with `uvicorn.Server` in place of its own server, to compare stops."""
 
 import asyncio
+import math
 from unittest.mock import patch
 
 import uvicorn
 
 from libraryd.cli.main import main
+from libraryd.runtime.http_connections import KEEP_ALIVE
+from libraryd.runtime.http_server import Drain
+from libraryd.runtime.port import BACKLOG, Port
 from libraryd.runtime.requests import Asgi
 
 
 class StockServer:
-    """uvicorn takes SIGTERM and stops in its own way. Only then does it pass the signal on."""
+    """uvicorn takes SIGTERM and stops in its own way. Only then does it pass the signal on.
 
-    in_flight = None
+    It gets every setting of its own that bears on a stop, at the value that libraryd has.
+    """
 
-    def __init__(self, app: Asgi, address: tuple[str, int], *_stop_times: float) -> None:
-        host, self.port = address
+    def __init__(self, app: Asgi, port: Port, drain: Drain) -> None:
         config = uvicorn.Config(
-            app, host, self.port, interface="asgi3", lifespan="off", log_config=None
+            app,
+            interface="asgi3",
+            http="httptools",
+            backlog=BACKLOG,
+            timeout_keep_alive=KEEP_ALIVE,
+            timeout_lame_duck=math.ceil(drain.lame_duck),
+            timeout_graceful_shutdown=math.ceil(drain.stop_timeout),
+            log_config=None,
+            access_log=False,
         )
         self._server = uvicorn.Server(config)
+        self._port = port
 
     async def start(self) -> None:
-        self._serving = asyncio.create_task(self._server.serve())
+        self._serving = asyncio.create_task(self._server.serve([self._port.listen()]))
         while not (self._server.started or self._serving.done()):
             await asyncio.sleep(0.01)
 
@@ -31,5 +44,5 @@ class StockServer:
 
 
 if __name__ == "__main__":
-    with patch("libraryd.application.HttpServer", StockServer):
+    with patch("libraryd.runtime.http_server.HttpServer", StockServer):
         main()

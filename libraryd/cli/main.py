@@ -19,12 +19,12 @@ def main() -> None:
 @main.command()
 def serve() -> None:
     """Migrate the schema and serve, until SIGTERM or Ctrl+C."""
-    from libraryd.cli.signals import StopSignals
+    from libraryd.runtime.signals import StopSignals
 
-    signals = StopSignals()  # first: as PID 1, a signal without a handler is simply dropped
-    from libraryd.cli.serve import serve_until_stopped
+    signals = StopSignals("libraryd")  # first: as PID 1, a signal without a handler is dropped
+    from libraryd.cli.serve import serve_and_exit
 
-    signals.exit(serve_until_stopped(signals))
+    serve_and_exit(signals)
 
 
 @main.command()

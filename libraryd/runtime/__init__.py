@@ -1,1 +1,5 @@
-"""Starting, serving and stopping. It knows nothing of books, so another service can lift it."""
+"""Runs a service: signals, a stop budget, an ordered stop, HTTP, jobs, logs and telemetry.
+
+It imports nothing from outside this folder but libraries, so another service can copy it whole.
+Begin at `service.run`.
+"""

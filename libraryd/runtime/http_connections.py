@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Iterator
 from email.utils import formatdate
-from typing import Any
+from typing import Any, cast
 
 import structlog
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
@@ -16,11 +16,11 @@ from uvicorn import Config
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 from uvicorn.server import ServerState
 
-from libraryd.runtime.problems import TOO_BUSY, new_request_id, problem
-from libraryd.runtime.requests import Asgi
-from libraryd.runtime.sockets import is_readable
+from .port import MAX_CONNECTIONS
+from .problems import TOO_BUSY, new_request_id, problem
+from .requests import Asgi, Message
+from .sockets import is_readable
 
-MAX_CONNECTIONS = 10_000
 MAX_HEAD_BYTES = 64 * 1024
 MAX_PIPELINED = 64
 KEEP_ALIVE = 75  # longer than a balancer's usual 60, so that the balancer closes first
@@ -45,6 +45,15 @@ class Connection(HttpToolsProtocol):
     @property
     def is_idle(self) -> bool:
         return not self._arriving and not self.has_handler
+
+    @property
+    def has_unsent_answer(self) -> bool:
+        return bool(self.transport.get_write_buffer_size())
+
+    @property
+    def request(self) -> Message:
+        """The scope of the latest request, which is empty before the first."""
+        return cast(Message, self.scope or {})
 
     def close_if_idle(self) -> None:
         if self.is_idle and not self.transport.is_closing():
@@ -102,15 +111,30 @@ class Connection(HttpToolsProtocol):
         if self._head_bytes > MAX_HEAD_BYTES:
             self._refuse_head()
 
+    def eof_received(self) -> bool:  # type: ignore[override]
+        """A client that has sent a whole request may close its side, and wait for the answer."""
+        if not self.has_handler or self.cycle.more_body:
+            return False
+        self.cycle.keep_alive = False
+        return True
+
     def on_message_begin(self) -> None:
         super().on_message_begin()
+        self.scope["transport"] = self.transport  # type: ignore[typeddict-unknown-key]
         self._arriving = True
         self._send_by = time.monotonic() + CLIENT_TIMEOUT
 
     def on_headers_complete(self) -> None:
-        if len(self.url) + sum(len(n) + len(v) for n, v in self.headers) > MAX_HEAD_BYTES:
+        size, hosts = len(self.url), 0
+        for name, value in self.headers:
+            size += len(name) + len(value)
+            hosts += name == b"host"
+        if size > MAX_HEAD_BYTES:
             self._refuse_head()
             raise ValueError("head too large")  # stops the parser
+        if hosts != 1 and (hosts or self.parser.get_http_version() == "1.1"):  # RFC 9112, 3.2
+            self.refuse(400, "malformed_http", "A request must have exactly one Host header.")
+            raise ValueError("no single host")
         if len(self.pipeline) >= MAX_PIPELINED:  # uvicorn would queue them without end
             self.transport.close()
             raise ValueError("too many requests sent ahead")
@@ -144,7 +168,8 @@ class Connection(HttpToolsProtocol):
         headers = [b"%s: %s\r\n" % header for header in self.headers if header[0] != b"upgrade"]
         if len(headers) == len(self.headers):  # it is a CONNECT
             return self.refuse(400, "malformed_http", "This is not a proxy.")
-        line = b"%s %s HTTP/1.1\r\n" % (self.parser.get_method(), self.url)
+        version = self.parser.get_http_version().encode()
+        line = b"%s %s HTTP/%s\r\n" % (self.parser.get_method(), self.url, version)
         self.parser = HttpRequestParser(self)
         return self.data_received(b"".join([line, *headers, b"\r\n", rest]))
 
@@ -155,7 +180,7 @@ class Connection(HttpToolsProtocol):
 class Connections:
     """The open connections of one server, and the tasks that handle their requests."""
 
-    def __init__(self, app: Asgi) -> None:
+    def __init__(self, app: Asgi, app_state: dict[str, Any]) -> None:
         self._config = Config(
             app,
             interface="asgi3",
@@ -170,6 +195,7 @@ class Connections:
         )
         self._config.load()
         self._state = ServerState()
+        self._app_state = app_state
         self.handlers = self._state.tasks
 
     def __iter__(self) -> Iterator[Connection]:
@@ -183,7 +209,7 @@ class Connections:
         return self._state.total_requests
 
     def new(self) -> Connection:
-        return Connection(self._config, self._state, {})
+        return Connection(self._config, self._state, self._app_state)
 
     def retire(self) -> None:
         """From now on every response says `Connection: close`."""

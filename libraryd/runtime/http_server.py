@@ -8,61 +8,76 @@ import asyncio
 import socket
 import time
 from contextvars import Context
+from dataclasses import dataclass
 
-from libraryd.runtime.http_connections import Connections
-from libraryd.runtime.lifecycle import StartError
-from libraryd.runtime.problems import CUT_OFF
-from libraryd.runtime.requests import Asgi
-from libraryd.runtime.stacks import log_stacks
+import structlog
 
-BACKLOG = 2048
+from .http_connections import Connections
+from .lifespan import Lifespan
+from .port import Port
+from .problems import CUT_OFF
+from .requests import RequestMiddleware
+from .stacks import log_stacks, requests_in_hand, route_of
+
 IDLE_GRACE = 0.5  # a kept-alive client may have its next request on the wire
 CANCEL_GRACE = 1.0  # for cancelled handlers to end their queries and answer
 CUT_OFF_TIME = CANCEL_GRACE + 0.25
 _POLL = 0.005
 
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Drain:
+    """The limits of a server's stop, in seconds and in order."""
+
+    lame_duck: float = 0  # keep serving, while a balancer notices that readiness fails
+    stop_timeout: float = 10  # wait for requests in flight
+    lifespan_timeout: float = 2  # wait for the application's own shutdown
+
+    @property
+    def seconds(self) -> float:
+        return self.lame_duck + self.stop_timeout + CUT_OFF_TIME + self.lifespan_timeout
+
 
 class HttpServer:
-    """`address` is a host and port to listen on, or a supervisor's socket that already listens."""
+    """Runs the application's lifespan, and within it serves on a port that has been started."""
 
-    def __init__(
-        self,
-        app: Asgi,
-        address: tuple[str, int] | socket.socket,
-        lame_duck: float,
-        stop_timeout: float,
-    ) -> None:
-        self._connections = Connections(app)
-        self._address = address
-        self._lame_duck = lame_duck
-        self._stop_timeout = stop_timeout
+    def __init__(self, app: RequestMiddleware, port: Port, drain: Drain) -> None:
+        self._lifespan = Lifespan(app)
+        self._connections = Connections(app, self._lifespan.state)
+        self._port = port
+        self._lame_duck = drain.lame_duck
+        self._stop_timeout = drain.stop_timeout
         self._loop = asyncio.get_running_loop()
         self._listener: socket.socket | None = None
         self._opening: set[asyncio.Task[object]] = set()
         self._ticker: asyncio.TimerHandle | None = None
-        self.port = 0
+        self.waiting_for = "the application's lifespan"
 
     @property
     def in_flight(self) -> int:
-        return sum(not connection.is_idle for connection in self._connections)
+        return sum(not each.is_idle or each.has_unsent_answer for each in self._connections)
 
     async def start(self) -> None:
-        self._listener = listener = _listen(self._address)
-        listener.setblocking(False)
-        if listener.family != socket.AF_UNIX:
-            self.port = listener.getsockname()[1]
-            # Connections inherit this. Without it, plain asyncio delays each body by 40 ms.
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        await self._lifespan.start()
+        self._listener = self._port.listen()
         self._tick()
 
     async def close(self) -> dict[str, int]:
-        if not self._listener:
-            return {}
+        try:
+            return await self._stop_serving() if self._listener else {}
+        finally:
+            await self._lifespan.close()
+
+    async def _stop_serving(self) -> dict[str, int]:
         answered_before = self._connections.answered
         try:
             self._connections.retire()
+            log.info("readiness failed", lame_duck=self._lame_duck)
             await asyncio.sleep(self._lame_duck)
             self._stop_listening()
+            log.info("port closed", port=self._port.number, in_flight=self.in_flight)
             await self._drain()
             finished = self._connections.answered - answered_before
             return {"finished": finished, "cut_off": await self._cut_off()}
@@ -76,7 +91,7 @@ class HttpServer:
     def _stop_listening(self) -> None:
         if self._listener:
             self._loop.remove_reader(self._listener)
-            if self._listener is not self._address:
+            if not self._port.is_inherited:
                 # The kernel has already said yes to the backlog, and closing would reset it.
                 # A supervisor's socket stays open, and keeps its backlog for our successor.
                 self._accept()
@@ -97,13 +112,21 @@ class HttpServer:
             await asyncio.sleep(_POLL)
 
     async def _cut_off(self) -> int:
-        """Answers 503 to every request that remains, and returns how many there were."""
+        """Answers 503 to each request that remains, or breaks off its answer. Returns how many."""
         handlers = list(self._connections.handlers)
-        arriving = [c for c in self._connections if not (c.has_handler or c.transport.is_closing())]
-        if not (remaining := len(handlers) + len(arriving)):
+        unhandled = [each for each in self._connections if not each.has_handler]
+        unread = [each for each in unhandled if each.has_unsent_answer]
+        arriving = [e for e in unhandled if not (e.has_unsent_answer or e.transport.is_closing())]
+        requests = [requests_in_hand.get(handler, {}) for handler in handlers]
+        requests += [each.request for each in unread] + [{} for _ in arriving]
+        if not requests:
             return 0
         if self._stop_timeout:
             log_stacks("requests outlasted the stop timeout", self._loop)
+        for scope in requests:
+            scope["cut_off"] = True
+            ids = {name: scope.get(name) for name in ("request_id", "method")}
+            log.warning("request cut off", **ids, route=route_of(scope))
         for connection in arriving:  # first, so that none of them starts a handler now
             connection.refuse(503, "stopping", CUT_OFF)
         if handlers:
@@ -114,7 +137,7 @@ class HttpServer:
         for connection in self._connections:
             connection.refuse(503, "stopping", CUT_OFF)
         await asyncio.sleep(_POLL)  # lets the transports flush and close
-        return remaining
+        return len(requests)
 
     def _accept(self) -> None:
         while self._listener:
@@ -138,15 +161,3 @@ class HttpServer:
         self._connections.tick()
         if self._listener:
             self._loop.add_reader(self._listener, self._accept)
-
-
-def _listen(address: tuple[str, int] | socket.socket) -> socket.socket:
-    if isinstance(address, socket.socket):
-        return address
-    host, port = address
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server(address, family=family, backlog=BACKLOG)
-    except OSError as error:
-        cause = (error.strerror or str(error)).partition(" (while")[0]
-        raise StartError(f"cannot listen on {host}:{port}: {cause}") from None

@@ -1,19 +1,23 @@
 """One line an event on standard error, as text or JSON, from this program and its libraries."""
 
 import logging
-import sys
+import os
+import time
 import traceback
-from contextlib import suppress
 from contextvars import ContextVar
-from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Literal
 
 import orjson
 import structlog
 from structlog.typing import EventDict, Processor
 
+from .log_writer import standard_error
+
 # The ids of the request or job in hand, which every line that it logs carries.
 log_context: ContextVar[dict[str, str] | None] = ContextVar("log_context", default=None)
+
+log = structlog.get_logger()
 
 
 class SafeError(Exception):
@@ -25,48 +29,54 @@ def describe(error: BaseException) -> str:
     return str(error) if isinstance(error, SafeError) else type(error).__qualname__
 
 
-def configure_logging(level: str, log_format: Literal["text", "json"] | None) -> None:
-    on_terminal = sys.stderr.isatty()
+def configure_logging(
+    level: str = "info", log_format: Literal["text", "json"] | None = None
+) -> None:
+    on_terminal = os.isatty(2)
     render: Processor = _as_json
     if log_format == "text" or (log_format is None and on_terminal):
-        render = structlog.dev.ConsoleRenderer(colors=on_terminal, sort_keys=False, pad_event_to=18)
+        text = structlog.dev.ConsoleRenderer(colors=on_terminal, sort_keys=False, pad_event_to=18)
+        render = lambda *line: f"{text(*line)}\n".encode(errors="backslashreplace")  # noqa: E731
     structlog.configure(
         processors=[_complete, render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=_StandardError,
     )
-    logging.basicConfig(handlers=[_Forwarder()], level=logging.WARNING)
+    standard_error.on_recovery = lambda lost: log.warning("log lines dropped", count=lost)
+    # Never below info: libraries' debug lines quote what passes through them.
+    logging.basicConfig(handlers=[_Forwarder()], level=logging.INFO)
     logging.captureWarnings(True)
 
 
 def _complete(_: object, level: str, event: EventDict) -> EventDict:
     event["level"] = level
-    event["timestamp"] = datetime.now(UTC).isoformat(timespec="milliseconds")
-    event.update(log_context.get() or ())
-    if isinstance(error := event.get("error"), BaseException):
+    second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
+    event["timestamp"] = f"{_to_the_second(second)}.{millisecond:03}+00:00"
+    if context := log_context.get():
+        event.update(context)
+    if "error" in event and isinstance(error := event["error"], BaseException):
         event["error"] = describe(error)
         event["stack"] = "".join(traceback.format_tb(error.__traceback__))
     return event
 
 
-def _as_json(_: object, __: str, event: EventDict) -> str:
-    return orjson.dumps(event, default=str).decode()
+@lru_cache(maxsize=1)
+def _to_the_second(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))
+
+
+def _as_json(_: object, __: str, event: EventDict) -> bytes:
+    return orjson.dumps(event, default=str, option=orjson.OPT_APPEND_NEWLINE)
 
 
 class _StandardError:
-    def write(self, line: str) -> None:
-        # The same Ctrl+C that begins a drain ends the `tee` that reads this log.
-        with suppress(OSError):
-            sys.stderr.write(f"{line}\n")
-            sys.stderr.flush()
-
-    debug = info = warning = error = write
+    debug = info = warning = error = critical = standard_error.write
 
 
 class _Forwarder(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         details = {"error": record.exc_info[1]} if record.exc_info else {}
-        level = logging.ERROR if record.levelno >= logging.ERROR else logging.WARNING
+        level = min(max(record.levelno // 10 * 10, logging.DEBUG), logging.ERROR)
         # After its first line, asyncio quotes the task and its error's message.
         headline = record.getMessage().partition("\n")[0]
-        structlog.get_logger().log(level, headline, logger=record.name, **details)
+        log.log(level, headline, logger=record.name, **details)

@@ -1,6 +1,6 @@
 """The one error format, RFC 9457, for the application and the server beneath it alike."""
 
-import os
+import random
 from http import HTTPStatus
 
 import orjson
@@ -15,9 +15,11 @@ CUT_OFF = (
 INTERNAL_ERROR = "Something went wrong on our side. The log has this request's id."
 TOO_BUSY = "The service is too busy. Nothing was changed; try again."
 
+_ids = random.Random()  # an id is no secret, so it is not worth a system call
+
 
 def new_request_id() -> str:
-    return os.urandom(12).hex()
+    return _ids.randbytes(12).hex()
 
 
 def problem(

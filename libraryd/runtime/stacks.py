@@ -5,13 +5,21 @@ import sys
 import threading
 import traceback
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from types import FrameType
 from typing import Any
 
 import structlog
 
+# The ASGI scope of the request that each task handles.
+requests_in_hand: dict[object, MutableMapping[str, Any]] = {}
+
 log = structlog.get_logger()
+
+
+def route_of(scope: MutableMapping[str, Any]) -> str:
+    """The template only: a path or a query string can hold somebody's details."""
+    return getattr(scope.get("route"), "path_format", "unmatched")
 
 
 def log_stacks(reason: str, loop: asyncio.AbstractEventLoop | None) -> None:
@@ -23,7 +31,10 @@ def log_stacks(reason: str, loop: asyncio.AbstractEventLoop | None) -> None:
             names_by_stack["".join(traceback.format_stack(frame))].append(f"thread {thread.name}")
     for task in asyncio.all_tasks(loop) if loop else ():
         stack = traceback.StackSummary.extract(_awaited_frames(task.get_coro()))
-        names_by_stack["".join(stack.format())].append(f"task {task.get_name()}")
+        name = task.get_name()
+        if scope := requests_in_hand.get(task):
+            name = f"{scope['method']} {route_of(scope)} request_id={scope['request_id']}"
+        names_by_stack["".join(stack.format())].append(f"task {name}")
     dump = "\n".join(f"{', '.join(names)}:\n{stack}" for stack, names in names_by_stack.items())
     log.warning("stacks", reason=reason, stack=dump)
 

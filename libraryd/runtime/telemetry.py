@@ -2,31 +2,47 @@
 
 import asyncio
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib.metadata import entry_points
 
 from opentelemetry.context import Context
 from opentelemetry.exporter.prometheus import PrometheusMetricReader
 from opentelemetry.metrics import Counter, Observation
+from opentelemetry.propagators.composite import CompositePropagator
+from opentelemetry.propagators.textmap import TextMapPropagator
 from opentelemetry.sdk.metrics import AlwaysOffExemplarFilter, MeterProvider
 from opentelemetry.sdk.resources import OTELResourceDetector, Resource
 from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, ConsoleSpanExporter, SpanExporter
 from opentelemetry.trace import Span, SpanKind, StatusCode, Tracer
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
 
-from libraryd.runtime.lifecycle import StartError
-from libraryd.runtime.logs import log_context
+from .lifecycle import StartError
+from .log_writer import standard_error
+from .logs import log_context
+from .request_durations import RequestDurations
 
 _NO_SPAN = nullcontext()
+# Not None, which means "the current span": a connection can keep its last request's context.
+_NO_PARENT = Context()
+_W3C = TraceContextTextMapPropagator()
 
 
 class Telemetry:
-    def __init__(self, service: str) -> None:
-        operators_names = OTELResourceDetector().detect()
-        self._resource = Resource.create({"service.name": service}).merge(operators_names)
+    """Without `traces`, the OTEL_* settings for them are not even read."""
+
+    def __init__(self, service: str, version: str = "unknown", *, traces: bool = True) -> None:
+        self.version = version
+        self.job_successes: dict[str, float] = {}
+        self.requests = RequestDurations()
+        names = {"service.name": service, "service.version": version}
+        self._resource = Resource.create(names).merge(OTELResourceDetector().detect())
         self._registry = CollectorRegistry()
+        self._registry.register(self.requests)
         ProcessCollector(registry=self._registry)
         self._meters = MeterProvider(
             [PrometheusMetricReader(registry=self._registry, scope_info_enabled=False)],
@@ -34,30 +50,51 @@ class Telemetry:
             exemplar_filter=AlwaysOffExemplarFilter(),
             shutdown_on_exit=False,
         )
+        # OTEL_SDK_DISABLED is set to stop exports, and alerts should not go blind with them.
+        self._meters._disabled = False
         self.meter = self._meters.get_meter(service)
-        self._exporter: SpanExporter | None = None
+        self._wants_traces = traces
+        self._propagator: TextMapPropagator = _W3C
+        self._exporters: list[SpanExporter] = []
         self._traces: TracerProvider | None = None
         self._tracer: Tracer | None = None
+        self._measure_the_runtime(service)
+
+    def _measure_the_runtime(self, service: str) -> None:
+        self.gauge(
+            f"{service}.build_info",
+            "Always 1, with the version as a label",
+            lambda: [Observation(1, {"version": self.version})],
+        )
+        self.gauge(
+            f"{service}.job.last_success_timestamp_seconds",
+            "When each job last ran to its end, in Unix time; 0 until it has",
+            # Not `job`, which is Prometheus's own label.
+            lambda: [Observation(at, {"component": job}) for job, at in self.job_successes.items()],
+        )
+        self.meter.create_observable_counter(
+            f"{service}.log.lines_dropped",
+            [lambda _: [Observation(standard_error.dropped)]],
+            description="Log lines that standard error did not take",
+        )
 
     async def start(self) -> None:
-        if not _otlp_setting("ENDPOINT") or os.getenv("OTEL_TRACES_EXPORTER") == "none":
+        if not self._wants_traces:
             return
-        if _otlp_setting("PROTOCOL") not in (None, "http/protobuf"):
-            raise StartError("OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf")
-        # Imported here: it is slow to load, and most instances export nothing.
-        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-
         try:
-            self._exporter = OTLPSpanExporter()
-            self._traces = TracerProvider(resource=self._resource, shutdown_on_exit=False)
-            self._traces.add_span_processor(BatchSpanProcessor(self._exporter))
+            self._propagator = _propagator()
+            self._exporters = _exporters()
+            if self._exporters:
+                self._traces = TracerProvider(resource=self._resource, shutdown_on_exit=False)
+                for exporter in self._exporters:
+                    self._traces.add_span_processor(BatchSpanProcessor(exporter))
+                self._tracer = self._traces.get_tracer(__name__)
         except ValueError as error:
             raise StartError(f"an OTEL_* setting is wrong: {error}") from None
-        self._tracer = self._traces.get_tracer(__name__)
 
     async def close(self) -> None:
         self._meters.shutdown()
-        if not (self._traces and self._exporter):
+        if not self._traces:
             return
         # Sending the last spans blocks for as long as the collector likes. A daemon thread
         # can be left behind when this step's time is up; an executor's thread cannot.
@@ -67,8 +104,15 @@ class Telemetry:
             while flush.is_alive():
                 await asyncio.sleep(0.005)
         except asyncio.CancelledError:
-            self._exporter.shutdown()  # ends its retries, and with them the threads
+            for exporter in self._exporters:
+                exporter.shutdown()  # ends its retries, and with them the threads
             raise
+
+    def callers_trace(self, headers: Mapping[bytes, bytes]) -> Context:
+        if self._propagator is _W3C and b"traceparent" not in headers:
+            return _NO_PARENT
+        carrier = {name.decode("latin-1"): text.decode("latin-1") for name, text in headers.items()}
+        return self._propagator.extract(carrier, _NO_PARENT)
 
     def counter(self, name: str, description: str) -> Counter:
         counter = self.meter.create_counter(name, description=description)
@@ -120,6 +164,39 @@ def trace_ids(span: Span) -> dict[str, str]:
     if not ids.is_valid:
         return {}
     return {"trace_id": f"{ids.trace_id:032x}", "span_id": f"{ids.span_id:016x}"}
+
+
+def _propagator() -> TextMapPropagator:
+    """The SDK's own loader runs once, at import, and sets a global."""
+    if not (names := _listed("OTEL_PROPAGATORS")):
+        return _W3C
+    installed = entry_points(group="opentelemetry_propagator")
+    if unknown := set(names) - installed.names - {"none"}:
+        raise ValueError(f"OTEL_PROPAGATORS names {min(unknown)}, which is not installed")
+    return CompositePropagator([] if "none" in names else [installed[n].load()() for n in names])
+
+
+def _exporters() -> list[SpanExporter]:
+    names = _listed("OTEL_TRACES_EXPORTER") or ["otlp"]
+    if "none" in names or _listed("OTEL_SDK_DISABLED") == ["true"]:
+        return []
+    if set(names) - {"otlp", "console"}:
+        raise ValueError("OTEL_TRACES_EXPORTER must be otlp, console or none")
+    exporters: list[SpanExporter] = []
+    if "console" in names:
+        exporters.append(ConsoleSpanExporter(out=sys.stdout))
+    if "otlp" in names and _otlp_setting("ENDPOINT"):
+        if _otlp_setting("PROTOCOL") not in (None, "http/protobuf"):
+            raise ValueError("OTEL_EXPORTER_OTLP_PROTOCOL must be http/protobuf")
+        # Imported here: it is slow to load, and most instances export nothing.
+        from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+
+        exporters.append(OTLPSpanExporter())
+    return exporters
+
+
+def _listed(variable: str) -> list[str]:
+    return os.getenv(variable, "").lower().replace(",", " ").split()
 
 
 def _otlp_setting(name: str) -> str | None:

@@ -142,7 +142,7 @@ async def test_a_body_may_be_one_mebibyte(desk):
         response = await desk.post("/v1/books", content=too_large)
         assert (response.status_code, response.json()["code"]) == (413, "body_too_large")
 
-    head = f"authorization: {desk.headers['authorization']}\r\ncontent-length: {2**40}"
+    head = f"host: x\r\nauthorization: {desk.headers['authorization']}\r\ncontent-length: {2**40}"
     async with wire(desk.app.port, f"POST /v1/books HTTP/1.1\r\n{head}\r\n\r\n".encode()) as huge:
         assert (await huge.answer()).problem == (413, "body_too_large")
 

@@ -26,31 +26,35 @@ def number_after(name, text):
     return int(number) / (1000 if unit else 1)
 
 
+def stop_budget(config):
+    """As the docs give it. The application's own tests hold the lifecycle to the same sum."""
+    waits = config.stop_timeout + config.scanner_stop_timeout + config.close_timeout
+    return config.lame_duck + waits + 3
+
+
 def assert_budget_fits(supervisor_allows, **settings):
-    """AppConfig refuses a budget beyond its grace period, so that must be the supervisor's."""
+    """A start refuses a budget beyond its grace period, so that must be the supervisor's."""
     config = AppConfig(**settings)
-    assert config.stop_budget < supervisor_allows == config.grace_period
+    assert stop_budget(config) < supervisor_allows == config.grace_period
     return config
 
 
 def test_compose_allows_the_stop_budget():
     lame_duck = re.fullmatch(r"\$\{\w+:-(\d+)\}", COMPOSE["environment"]["LIBRARYD_LAME_DUCK"])[1]
-    assert_budget_fits(int(COMPOSE["stop_grace_period"].removesuffix("s")), lame_duck=lame_duck)
+    default = re.fullmatch(r"\$\{LIBRARYD_GRACE_PERIOD:-(\d+)\}s", COMPOSE["stop_grace_period"])[1]
+    assert_budget_fits(int(default), lame_duck=lame_duck)
 
 
 def test_compose_passes_on_every_setting_that_the_container_does_not_fix():
     settings = {f"{PREFIX}{name.upper()}" for name in AppConfig.model_fields}
-    fixed = {f"{PREFIX}{name}" for name in ("HOST", "PORT", "DATA_DIR", "GRACE_PERIOD")}
+    names = ("HOST", "PORT", "DATA_DIR", "DATABASE_URL_FILE", "REDIS_URL_FILE")
+    fixed = {f"{PREFIX}{name}" for name in names}
     assert {name for name in COMPOSE["environment"] if name.startswith(PREFIX)} == settings - fixed
 
 
 @pytest.mark.parametrize("manifest", MANIFESTS, ids=lambda manifest: manifest["kind"])
 def test_kubernetes_manifests_fit_their_schema(manifest):
     kubernetes_validate.validate(manifest, "1.33", strict=True)
-
-
-def test_kubernetes_does_not_overwrite_the_port_setting():
-    assert POD["enableServiceLinks"] is False
 
 
 def test_kubernetes_probes_agree_with_the_stop_budget():
@@ -61,7 +65,7 @@ def test_kubernetes_probes_agree_with_the_stop_budget():
     assert (ready["httpGet"]["path"], live["httpGet"]["path"]) == ("/readyz", "/livez")
     assert ready["timeoutSeconds"] > PROBE_TIMEOUT
     assert ready["periodSeconds"] * ready["failureThreshold"] < config.lame_duck
-    assert live["periodSeconds"] * (live["failureThreshold"] - 1) > config.stop_budget
+    assert live["periodSeconds"] * (live["failureThreshold"] - 1) > stop_budget(config)
 
 
 def test_haproxy_drops_an_instance_inside_the_lame_duck_and_never_retries():
@@ -69,14 +73,14 @@ def test_haproxy_drops_an_instance_inside_the_lame_duck_and_never_retries():
     time_to_notice = number_after("inter", text) * number_after("fall", text)
     assert time_to_notice <= lame_duck_for("HAProxy") / 2
     assert number_after("timeout check", text) > PROBE_TIMEOUT
-    assert number_after("timeout server", text) > AppConfig().stop_budget
+    assert number_after("timeout server", text) > stop_budget(AppConfig())
     assert number_after("retries", text) == 0
 
 
 def test_nginx_drops_idle_connections_first_and_lets_imports_through():
     text = example("Nginx")
     assert number_after("keepalive_timeout", text) <= lame_duck_for("Nginx")
-    assert number_after("proxy_read_timeout", text) > AppConfig().stop_budget
+    assert number_after("proxy_read_timeout", text) > stop_budget(AppConfig())
     assert number_after("client_max_body_size", text) * 2**20 == MAX_UPLOAD_BYTES
 
 

@@ -8,7 +8,8 @@ from contextlib import AsyncExitStack
 import pytest
 
 from libraryd.runtime import http_connections, http_server, requests
-from libraryd.runtime.http_server import HttpServer
+from libraryd.runtime.http_server import Drain, HttpServer
+from libraryd.runtime.port import Port
 from libraryd.runtime.requests import RequestMiddleware
 from libraryd.runtime.telemetry import Telemetry
 from tests.support.loops import anyio_backend  # noqa: F401
@@ -16,11 +17,12 @@ from tests.support.observing import nothing_left
 from tests.support.waiting import eventually
 from tests.support.wire import GET, wire
 
-HANG = b"GET /hang HTTP/1.1\r\n\r\n"
-HALF_A_BODY = b"POST / HTTP/1.1\r\ncontent-length: 4\r\n\r\nab"
+HANG = b"GET /hang HTTP/1.1\r\nhost: x\r\n\r\n"
+HALF_A_BODY = b"POST / HTTP/1.1\r\nhost: x\r\ncontent-length: 4\r\n\r\nab"
 
 
 async def echo(scope, receive, send):
+    assert scope["type"] == "http"
     body, message = b"", {"more_body": True}
     while message.get("more_body"):
         message = await receive()
@@ -41,9 +43,13 @@ async def echo(scope, receive, send):
 async def listen(logs):
     async with AsyncExitStack() as running:
 
-        async def listen(address=("127.0.0.1", 0), stop_timeout=10):
-            app = RequestMiddleware(echo, Telemetry("test"), ["/livez"])
-            server = HttpServer(app, address, 0, stop_timeout)
+        async def listen(inherited=None, stop_timeout=10, app=echo):
+            port = Port("127.0.0.1", 0, inherited)
+            running.push_async_callback(port.close)
+            await port.start()
+            app = RequestMiddleware(app, Telemetry("test"), ["/livez"])
+            server = HttpServer(app, port, Drain(0, stop_timeout))
+            server.port = port.number
             running.push_async_callback(server.close)
             await server.start()
             return server
@@ -135,7 +141,7 @@ async def test_answers_are_not_held_back_by_nagle(listen):
 
 
 async def test_an_offer_of_http2_is_declined_and_the_body_kept(listen):
-    offer = b"POST / HTTP/1.1\r\nConnection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\n"
+    offer = b"POST / HTTP/1.1\r\nhost: x\r\nConnection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\n"
     async with wire((await listen()).port) as connection:
         for _ in range(2):
             connection.send(offer + b"content-length: 4\r\n\r\nEmma")
@@ -146,11 +152,14 @@ async def test_an_offer_of_http2_is_declined_and_the_body_kept(listen):
     ("sent", "problem"),
     [
         (b"nonsense\r\n\r\n", (400, "malformed_http")),
-        (b"GET /\xff HTTP/1.1\r\n\r\n", (400, "malformed_http")),
-        (b"CONNECT library:80 HTTP/1.1\r\n\r\n", (400, "malformed_http")),
-        (b"GET /" + b"a" * 70_000 + b" HTTP/1.1\r\n\r\n", (431, "head_too_large")),
-        (b"GET / HTTP/1.1\r\nendless: " + b"a" * 70_000, (431, "head_too_large")),
-        (b"POST /fail HTTP/1.1\r\ncontent-length: 4\r\n\r\nEmma", (500, "internal_error")),
+        (b"GET /\xff HTTP/1.1\r\nhost: x\r\n\r\n", (400, "malformed_http")),
+        (b"CONNECT library:80 HTTP/1.1\r\nhost: x\r\n\r\n", (400, "malformed_http")),
+        (b"GET /" + b"a" * 70_000 + b" HTTP/1.1\r\nhost: x\r\n\r\n", (431, "head_too_large")),
+        (b"GET / HTTP/1.1\r\nhost: x\r\nendless: " + b"a" * 70_000, (431, "head_too_large")),
+        (
+            b"POST /fail HTTP/1.1\r\nhost: x\r\ncontent-length: 4\r\n\r\nEmma",
+            (500, "internal_error"),
+        ),
     ],
     ids=["nonsense", "not ascii", "connect", "long url", "endless header", "a fault of ours"],
 )
@@ -178,7 +187,7 @@ async def test_slow_clients_are_cut_off(listen, monkeypatch):
         wire(server.port) as silent,
         wire(server.port, GET[:10]) as in_head,
         wire(server.port, HALF_A_BODY) as in_body,
-        wire(server.port, b"GET /large HTTP/1.1\r\n\r\n"),
+        wire(server.port, b"GET /large HTTP/1.1\r\nhost: x\r\n\r\n"),
         wire(server.port, GET) as kept_alive,
     ):
         await kept_alive.answer()

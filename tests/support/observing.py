@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
+from libraryd.runtime import log_writer
 from tests.support.databases import sql
 from tests.support.waiting import eventually
 
@@ -15,13 +16,15 @@ STOP_ORDER = ["http", "scanner", "cache", "database", "telemetry"]
 
 
 class Logs:
-    def __init__(self, capsys):
-        self._capsys = capsys
+    def __init__(self, capfd):
+        self._capfd = capfd
         self._text = ""
 
     @property
     def text(self):
-        self._text += self._capsys.readouterr().err
+        # Reading empties the capture, so nothing may be written meanwhile.
+        log_writer.flush(5)
+        self._text += self._capfd.readouterr().err
         return self._text
 
     def events(self, event=None, **fields):

@@ -1,0 +1,67 @@
+"""The entry point: a service, between its signals and its exit status."""
+
+import asyncio
+import gc
+from collections.abc import Awaitable, Callable
+
+import structlog
+import uvloop
+
+from . import log_writer
+from .lifecycle import Figures, Lifecycle
+from .logs import SafeError, configure_logging
+from .port import allow_many_connections
+from .signals import STARTING_BUDGET, StopSignals
+
+Start = Callable[[Lifecycle], Awaitable[Figures | None]]
+
+log = structlog.get_logger()
+
+
+def run(name: str, start: Start, signals: StopSignals | None = None) -> int:
+    """Starts a service, waits for a signal, stops it, and returns the exit status.
+
+    `start` starts each component with `lifecycle.start`, and returns figures for the log. Exit
+    when this returns: the watchdog ends a process that is still there at the end of the budget.
+    Pass `signals` if they were taken earlier, ahead of slow imports.
+    """
+    signals = signals or StopSignals(name)
+    if not structlog.is_configured():
+        configure_logging()
+    allow_many_connections()
+    # Not `asyncio.run`, which ends by waiting for whatever a stop had to leave behind.
+    status = uvloop.new_event_loop().run_until_complete(_run(Lifecycle(name), start, signals))
+    log_writer.flush()
+    return status
+
+
+async def _run(lifecycle: Lifecycle, start: Start, signals: StopSignals) -> int:
+    starting = asyncio.create_task(lifecycle.open(start), name="start")
+    signals.budget = lambda: max(lifecycle.budget, 0 if lifecycle.has_started else STARTING_BUDGET)
+    signals.on_signal(
+        lambda: lifecycle.begin_stop(signals.received) if starting.done() else starting.cancel()
+    )
+    # A rollback, or a stop that the service itself begins, gets the watchdog too.
+    stopping = asyncio.create_task(lifecycle.stopping.wait(), name="wait for the stop")
+    stopping.add_done_callback(lambda _: signals.start_watchdog())
+    try:
+        await starting
+    except (Exception, asyncio.CancelledError) as error:
+        stopping.cancel()
+        return _report_unstarted(lifecycle, error, signals.received)
+    gc.freeze()  # what was loaded at start lives on, so collections need not walk it again
+    if signals.received:  # a component swallowed the cancellation
+        lifecycle.begin_stop(signals.received)
+    await stopping
+    await lifecycle.stop()
+    return 0
+
+
+def _report_unstarted(lifecycle: Lifecycle, error: BaseException, signal: str | None) -> int:
+    if signal and isinstance(error, asyncio.CancelledError):
+        log.info(f"{lifecycle.name} start cancelled", signal=signal)
+        return 0
+    cause = str(error) if isinstance(error, SafeError) else error  # which adds its stack
+    where = {"component": lifecycle.unstarted} if lifecycle.unstarted else {}
+    log.error(f"{lifecycle.name} failed to start", error=cause, **where)
+    return 1
