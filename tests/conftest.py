@@ -7,6 +7,7 @@ import pytest
 
 from libraryd import AppConfig, LibraryApplication
 from libraryd.cli.private import private_postgres, private_redis
+from libraryd.runtime import log_writer
 from libraryd.runtime.logs import configure_logging
 from tests.support.clock import FakeClock
 from tests.support.collector import Collector
@@ -15,6 +16,18 @@ from tests.support.desk import Desk
 from tests.support.faults import FaultyServer
 from tests.support.observing import Logs
 from tests.support.process import ServerProcess
+
+
+@pytest.hookimpl(wrapper=True, trylast=True)
+def pytest_runtest_call():
+    """The log is written by a thread, and must be out before pytest stops capturing it."""
+    try:
+        return (yield)
+    finally:
+        log_writer.flush()
+
+
+pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
 
 
 @pytest.fixture(scope="session")
