@@ -2,12 +2,16 @@
 
 import asyncio
 import socket
+import subprocess
+import sys
 import time
 from contextlib import suppress
+from importlib.metadata import version
 
 import psycopg
 import pytest
 
+from benchmarks.drill.instance import reserved_port
 from libraryd import AppConfig, LibraryApplication
 from libraryd.runtime.http_server import HttpServer
 from libraryd.runtime.jobs import ScheduledJob
@@ -15,7 +19,9 @@ from libraryd.runtime.lifecycle import StartError
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.storage.book_cache import RedisBookCache
 from libraryd.storage.database import Database
-from libraryd.storage.schema import MIGRATION_LOCK
+from libraryd.storage.migration import newest
+from libraryd.storage.schema import MIGRATION_LOCK, Schema
+from tests.support.databases import sql
 from tests.support.desk import Desk
 from tests.support.loops import anyio_backend  # noqa: F401
 from tests.support.observing import STOP_ORDER, backends, components, nothing_left
@@ -51,8 +57,10 @@ async def test_it_starts_in_order_and_stops_in_reverse(start, logs, collector, d
     assert components(logs, "started") == STOP_ORDER[::-1]
     assert components(logs, "stopped") == STOP_ORDER
     assert all(line["seconds"] >= 0 for line in logs.events("started") + logs.events("stopped"))
-    assert logs.events("libraryd started", port=app.port, timezone="UTC")
-    assert logs.events("libraryd stopping", in_flight=0)
+    release = {"version": version("libraryd"), "schema": newest()}
+    assert logs.events("libraryd started", port=app.port, timezone="UTC", **release)
+    assert logs.events("libraryd stopping", in_flight=0, budget=20, signal=None)
+    assert logs.events("libraryd stopped", clean=True)
     assert logs.events("stopped", component="http", finished=0, cut_off=0)
     assert logs.events()[-1]["event"] == "libraryd stopped"
     assert all(line["timestamp"] and line["level"] == "info" for line in logs.events())
@@ -91,6 +99,7 @@ async def test_a_failed_close_is_logged_and_the_rest_still_run(start, logs, monk
         await (await start()).close()
     assert components(logs, "stopped") == STOP_ORDER
     assert logs.events("stopped", component=failing, level="error", error="RuntimeError")
+    assert logs.events("libraryd stopped", clean=False)
 
 
 async def test_many_closes_close_each_thing_once_even_if_one_is_cancelled(start, logs):
@@ -138,12 +147,59 @@ async def test_a_start_cancelled_again_and_again_still_rolls_back(start, databas
         await eventually(lambda: not backends(database_url))
 
 
-async def test_a_busy_port_fails_the_start(start):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
+def has_tables(url):
+    return bool(sql(url, "SELECT 1 FROM pg_tables WHERE schemaname = 'public'"))
+
+
+async def test_a_start_that_waits_says_for_what_refuses_clients_and_gives_up(
+    start, logs, databases
+):
+    with (
+        databases.new() as url,
+        psycopg.connect(url) as migrating,
+        reserved_port() as reserved,
+    ):
+        migrating.execute(f"SELECT pg_advisory_lock({MIGRATION_LOCK})")
+        address = reserved.getsockname()
+        starting = asyncio.create_task(start(database_url=url, port=address[1], start_timeout=3))
+        await eventually(lambda: logs.events("waiting", component="schema", limit=3))
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(address)
+        with pytest.raises(StartError, match=r"^schema waited 3 s for .*lock"):
+            await starting
+
+
+async def test_the_stop_budget_must_be_below_the_grace_period(start, logs):
+    await start(stop_timeout=19.9)
+    with pytest.raises(StartError, match=r"may take 30 s, .* LIBRARYD_GRACE_PERIOD, 30 s"):
+        await start(stop_timeout=20)
+    assert components(logs, "started") == STOP_ORDER[::-1]  # the second opened nothing
+
+
+async def test_a_command_migrates_only_if_it_asks_to_and_logs_no_steps(logs, databases):
+    with databases.new() as url:
+        config = AppConfig(database_url=url)
+        async with nothing_left():
+            async with LibraryApplication.for_command(config, None):
+                assert not has_tables(url)
+            async with LibraryApplication.for_command(config, Schema(url)) as app:
+                assert await app.library.keys.create("me", "staff")
+    assert [line["event"] for line in logs.events()] == ["migrated"]
+
+
+def test_the_root_loads_nothing_that_only_the_server_needs():
+    program = "import sys, libraryd.application; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert not {"fastapi", "uvicorn", "apscheduler", "aiosmtplib"} & set(loaded)
+
+
+async def test_a_busy_port_fails_the_start_before_it_migrates(start, databases):
+    with databases.new() as url, socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         async with nothing_left():
             with pytest.raises(StartError, match=f"127.0.0.1:{port}: Address already in use$"):
-                await start(port=port)
+                await start(port=port, database_url=url)
+        assert not has_tables(url)
 
 
 @pytest.mark.parametrize(
@@ -184,6 +240,9 @@ async def test_a_request_that_is_cut_off_gets_503_and_its_query_ends(start, logs
     assert not backends(database_url, "PgSleep")
     assert logs.events("libraryd stopping", in_flight=1)
     assert logs.events("stopped", component="http", finished=0, cut_off=1)
+    story = ["libraryd stopping", "readiness failed", "port closed", "request cut off"]
+    assert [line["event"] for line in logs.events() if line["event"] in story] == story
+    assert logs.events("libraryd stopped", clean=False)
 
 
 async def test_in_the_lame_duck_only_readiness_fails(open_desk):

@@ -52,8 +52,15 @@ class Connection(HttpToolsProtocol):
 
     @property
     def request(self) -> Message:
-        """The scope of the latest request, which is empty before the first."""
-        return cast(Message, self.scope or {})
+        """The scope of the request in flight, or an empty one."""
+        return (
+            {} if self.is_idle and not self.has_unsent_answer else cast(Message, self.scope or {})
+        )
+
+    @property
+    def is_waiting_on_client(self) -> bool:
+        """To finish sending a request, or to take the rest of an answer."""
+        return not self.has_handler and (self.has_unsent_answer or not self.transport.is_closing())
 
     def close_if_idle(self) -> None:
         if self.is_idle and not self.transport.is_closing():
@@ -77,7 +84,7 @@ class Connection(HttpToolsProtocol):
 
     def refuse(self, status: int, code: str, detail: str) -> None:
         """Answer in the handler's place, unless an answer has begun, and close."""
-        scope: Any = {} if self.is_idle else self.scope
+        scope: Any = self.request
         answered = self.cycle and self.cycle.scope is scope and self.cycle.response_started
         if not answered and not self.transport.is_closing():
             request_id = scope.get("request_id") or new_request_id()

@@ -15,7 +15,7 @@ import structlog
 from .http_connections import Connections
 from .lifespan import Lifespan
 from .port import Port
-from .problems import CUT_OFF
+from .problems import CUT_OFF, new_request_id
 from .requests import RequestMiddleware
 from .stacks import log_stacks, requests_in_hand, route_of
 
@@ -114,20 +114,22 @@ class HttpServer:
     async def _cut_off(self) -> int:
         """Answers 503 to each request that remains, or breaks off its answer. Returns how many."""
         handlers = list(self._connections.handlers)
-        unhandled = [each for each in self._connections if not each.has_handler]
-        unread = [each for each in unhandled if each.has_unsent_answer]
-        arriving = [e for e in unhandled if not (e.has_unsent_answer or e.transport.is_closing())]
+        unhandled = [each for each in self._connections if each.is_waiting_on_client]
         requests = [requests_in_hand.get(handler, {}) for handler in handlers]
-        requests += [each.request for each in unread] + [{} for _ in arriving]
+        requests += [connection.request for connection in unhandled]
         if not requests:
             return 0
         if self._stop_timeout:
             log_stacks("requests outlasted the stop timeout", self._loop)
         for scope in requests:
             scope["cut_off"] = True
-            ids = {name: scope.get(name) for name in ("request_id", "method")}
-            log.warning("request cut off", **ids, route=route_of(scope))
-        for connection in arriving:  # first, so that none of them starts a handler now
+            log.warning(
+                "request cut off",
+                request_id=scope.setdefault("request_id", new_request_id()),
+                method=scope.get("method"),
+                route=route_of(scope),
+            )
+        for connection in unhandled:  # first, so that none of them starts a handler now
             connection.refuse(503, "stopping", CUT_OFF)
         if handlers:
             # Once only: a second cancel would interrupt the driver as it cancels the query.

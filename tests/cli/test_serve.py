@@ -40,6 +40,8 @@ async def test_signals_however_many_let_a_request_finish(serve, database_url):
     async with Desk(server.port, server.create_key()) as desk:
         request = await slow_request(desk, database_url, 1.5)
         server.signal(signal.SIGUSR1)
+        server.signal(signal.SIGTERM)
+        server.logged("libraryd stopping", signal="SIGTERM", budget=20)
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP) * 5:
             server.signal(number)
         assert (await request).json() == {"status": "done"}
@@ -47,7 +49,9 @@ async def test_signals_however_many_let_a_request_finish(serve, database_url):
     assert components(server, "stopped") == STOP_ORDER
     assert len(server.events("libraryd stopping", in_flight=1)) == 1
     assert server.events("stopped", component="http", finished=1, cut_off=0)
-    assert "wait_in_database" in server.logged("stacks", reason="SIGUSR1")["stack"]
+    stacks = server.logged("stacks", reason="SIGUSR1")["stack"]
+    assert f"task GET /admin/slow request_id={request.result().headers['x-request-id']}" in stacks
+    assert "wait_in_database" in stacks
     assert all({"event", "level", "timestamp"} <= line.keys() for line in server.events())
     assert len(server.events()) == len(server.log_text.splitlines())
 
@@ -67,15 +71,21 @@ async def test_ctrl_c_drains_with_the_private_servers_still_up(serve, tmp_path):
     assert not list(tmp_path.glob("*/data/*.pid"))
 
 
-async def test_a_stop_drains_after_the_logs_reader_has_gone(start, database_url):
+@pytest.mark.parametrize("reader", ["gone", "stalled"])
+async def test_it_serves_and_drains_with_nobody_reading_the_log(start, database_url, reader):
     key = await (await start()).library.keys.create("me", "admin")
     settings = environment({"port": 0, "database_url": database_url})
     with subprocess.Popen([LIBRARYD, "serve"], env=settings, stderr=subprocess.PIPE) as process:
         try:
             port = next(line for line in map(json.loads, process.stderr) if "port" in line)["port"]
             async with Desk(port, key) as desk:
+                if reader == "gone":
+                    process.stderr.close()
+                async with wire(port) as connection:
+                    for _ in range(1000):  # twice what fills the pipe
+                        connection.send(b"GET / HTTP/1.1\r\nhost: library\r\n\r\n")
+                        assert (await connection.answer()).status == 200
                 request = await slow_request(desk, database_url, 0.5)
-                process.stderr.close()
                 process.terminate()
                 assert (await request).status_code == 200
             assert process.wait(30) == 0

@@ -3,15 +3,11 @@
 import asyncio
 import socket
 import time
-from contextlib import AsyncExitStack
+from functools import partial
 
 import pytest
 
 from libraryd.runtime import http_connections, http_server, requests
-from libraryd.runtime.http_server import Drain, HttpServer
-from libraryd.runtime.port import Port
-from libraryd.runtime.requests import RequestMiddleware
-from libraryd.runtime.telemetry import Telemetry
 from tests.support.loops import anyio_backend  # noqa: F401
 from tests.support.observing import nothing_left
 from tests.support.waiting import eventually
@@ -30,6 +26,8 @@ async def echo(scope, receive, send):
     match scope["path"]:
         case "/hang":
             await asyncio.Event().wait()
+        case "/slow":
+            await asyncio.sleep(0.05)
         case "/fail":
             raise ValueError(body.decode())
         case "/large":
@@ -40,21 +38,8 @@ async def echo(scope, receive, send):
 
 
 @pytest.fixture
-async def listen(logs):
-    async with AsyncExitStack() as running:
-
-        async def listen(inherited=None, stop_timeout=10, app=echo):
-            port = Port("127.0.0.1", 0, inherited)
-            running.push_async_callback(port.close)
-            await port.start()
-            app = RequestMiddleware(app, Telemetry("test"), ["/livez"])
-            server = HttpServer(app, port, Drain(0, stop_timeout))
-            server.port = port.number
-            running.push_async_callback(server.close)
-            await server.start()
-            return server
-
-        yield listen
+def listen(host):
+    return partial(host, echo)
 
 
 def in_backlog(port, request=GET):
@@ -120,6 +105,7 @@ async def test_at_the_stop_timeout_what_remains_gets_503(listen, logs, sent):
     assert answer.headers["retry-after"] == "1"
     assert logs.events(status=503, request_id=answer.headers["x-request-id"])
     assert logs.events("stacks")
+    assert logs.events("request cut off", request_id=answer.headers["x-request-id"])
 
 
 async def test_an_inherited_listener_keeps_its_backlog_for_the_successor(listen):
@@ -152,6 +138,8 @@ async def test_an_offer_of_http2_is_declined_and_the_body_kept(listen):
     ("sent", "problem"),
     [
         (b"nonsense\r\n\r\n", (400, "malformed_http")),
+        (b"GET / HTTP/1.1\r\n\r\n", (400, "malformed_http")),
+        (b"GET / HTTP/1.1\r\nhost: x\r\nHost: y\r\n\r\n", (400, "malformed_http")),
         (b"GET /\xff HTTP/1.1\r\nhost: x\r\n\r\n", (400, "malformed_http")),
         (b"CONNECT library:80 HTTP/1.1\r\nhost: x\r\n\r\n", (400, "malformed_http")),
         (b"GET /" + b"a" * 70_000 + b" HTTP/1.1\r\nhost: x\r\n\r\n", (431, "head_too_large")),
@@ -161,7 +149,16 @@ async def test_an_offer_of_http2_is_declined_and_the_body_kept(listen):
             (500, "internal_error"),
         ),
     ],
-    ids=["nonsense", "not ascii", "connect", "long url", "endless header", "a fault of ours"],
+    ids=[
+        "nonsense",
+        "no host",
+        "two hosts",
+        "not ascii",
+        "connect",
+        "long url",
+        "endless header",
+        "a fault of ours",
+    ],
 )
 async def test_the_servers_own_errors_are_problems(listen, logs, sent, problem):
     async with wire((await listen()).port, sent) as connection:
@@ -215,3 +212,26 @@ async def test_too_many_connections_get_503(listen, monkeypatch):
         await first.answer()
         async with wire(server.port) as second:
             assert (await second.answer()).problem == (503, "overloaded")
+
+
+@pytest.mark.parametrize("requests", [1, 3])
+async def test_a_client_that_closes_its_side_still_gets_its_answers(listen, requests):
+    server = await listen()
+    with in_backlog(server.port, b"GET /slow HTTP/1.1\r\nhost: x\r\n\r\n" * requests) as client:
+        client.shutdown(socket.SHUT_WR)
+        async with wire(sock=client.dup()) as connection:
+            assert {(await connection.answer()).status for _ in range(requests)} == {200}
+            assert await connection.rest() == b""
+
+
+async def test_a_client_that_closes_its_side_too_early_is_let_go(listen):
+    server = await listen()
+    with in_backlog(server.port, HALF_A_BODY) as client:
+        client.shutdown(socket.SHUT_WR)
+        async with wire(sock=client.dup()) as connection:
+            assert await connection.rest() == b""
+
+
+async def test_http_1_0_needs_no_host(listen):
+    async with wire((await listen()).port, b"GET / HTTP/1.0\r\n\r\n") as connection:
+        assert (await connection.answer()).status == 200

@@ -1,6 +1,13 @@
+import json
+import time
+from importlib.metadata import version
+
 import pytest
+from opentelemetry.trace import get_current_span
+from prometheus_client.parser import text_string_to_metric_families
 
 from libraryd.runtime.lifecycle import StartError
+from libraryd.runtime.telemetry import Telemetry, trace_ids
 from tests.support.databases import sql
 from tests.support.desk import Desk
 from tests.support.observing import metric, nothing_left
@@ -74,6 +81,53 @@ async def test_metrics(desk, clock):
     assert await metric(desk, "db_client_connection_pending_requests") == 0
     assert await metric(desk, "libraryd_actions_total") >= 3
     assert await metric(desk, "libraryd_loans_overdue") == 1
+    assert await metric(desk, "libraryd_build_info", version=version("libraryd")) == 1
+    assert await metric(desk, "libraryd_log_lines_dropped_total") == 0
+    last_success = "libraryd_job_last_success_timestamp_seconds"
+    scanned_at = await eventually(lambda: metric(desk, last_success, component="scanner"))
+    assert scanned_at == pytest.approx(time.time(), abs=120)
+
+
+def test_a_duration_counts_in_each_bucket_that_it_does_not_exceed():
+    telemetry = Telemetry("test")
+    for seconds in (0.005, 1, 11):
+        telemetry.requests.record("GET", "/", 200, seconds)
+    families = text_string_to_metric_families(telemetry.prometheus_text().decode())
+    (family,) = [each for each in families if each.type == "histogram"]
+    values = {sample.labels.get("le", sample.name): sample.value for sample in family.samples}
+    assert [values[bound] for bound in ("0.005", "0.75", "1", "10", "+Inf")] == [1, 1, 2, 2, 3]
+    assert values[f"{family.name}_sum"] == pytest.approx(12.005)
+
+
+async def test_disabling_the_sdk_stops_traces_and_keeps_metrics(collector, open_desk, monkeypatch):
+    monkeypatch.setenv("OTEL_SDK_DISABLED", "true")
+    desk = await open_desk()
+    assert await metric(desk, "db_client_connection_max") == 10
+    await desk.aclose()
+    await desk.app.close()
+    assert not collector.bodies
+
+
+async def test_traces_can_go_to_the_console(monkeypatch, capsys):
+    monkeypatch.setenv("OTEL_TRACES_EXPORTER", "console")
+    telemetry = Telemetry("test")
+    await telemetry.start()
+    with telemetry.span("work"):
+        pass
+    await telemetry.close()
+    assert json.loads(capsys.readouterr().out)["name"] == "work"
+
+
+@pytest.mark.parametrize(
+    ("names", "continued"),
+    [("", TRACE), ("baggage, tracecontext", TRACE), ("baggage", None), ("none", None)],
+)
+async def test_the_propagators_are_those_named(monkeypatch, names, continued):
+    monkeypatch.setenv("OTEL_PROPAGATORS", names)
+    telemetry = Telemetry("test")
+    await telemetry.start()
+    parent = telemetry.callers_trace({b"traceparent": TRACEPARENT["traceparent"].encode()})
+    assert trace_ids(get_current_span(parent)).get("trace_id") == continued
 
 
 async def test_a_hung_collector_holds_up_neither_requests_nor_the_close(
@@ -92,7 +146,13 @@ async def test_a_hung_collector_holds_up_neither_requests_nor_the_close(
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc"), ("OTEL_BSP_MAX_QUEUE_SIZE", "-1")]
+    ("name", "value"),
+    [
+        ("OTEL_EXPORTER_OTLP_PROTOCOL", "grpc"),
+        ("OTEL_BSP_MAX_QUEUE_SIZE", "-1"),
+        ("OTEL_PROPAGATORS", "b4"),
+        ("OTEL_TRACES_EXPORTER", "zipkin"),
+    ],
 )
 async def test_a_bad_setting_fails_the_start(collector, start, monkeypatch, name, value):
     monkeypatch.setenv(name, value)

@@ -1,0 +1,27 @@
+from contextlib import AsyncExitStack
+
+import pytest
+
+from libraryd.runtime.http_server import Drain, HttpServer
+from libraryd.runtime.port import Port
+from libraryd.runtime.requests import RequestMiddleware
+from libraryd.runtime.telemetry import Telemetry
+
+
+@pytest.fixture
+async def host(logs):
+    """Serves an ASGI application. The server that it gives has a `port`."""
+    async with AsyncExitStack() as running:
+
+        async def host(app, inherited=None, stop_timeout=10):
+            port = Port("127.0.0.1", 0, inherited)
+            running.push_async_callback(port.close)
+            await port.start()
+            app = RequestMiddleware(app, Telemetry("test"), ["/livez"])
+            server = HttpServer(app, port, Drain(0, stop_timeout))
+            server.port = port.number
+            running.push_async_callback(server.close)
+            await server.start()
+            return server
+
+        yield host

@@ -1,0 +1,81 @@
+"""The runtime, copied as the docs say, under a service that has never heard of libraryd."""
+
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.support.observing import components
+from tests.support.process import ServerProcess
+from tests.support.waiting import wait_for
+
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs/your-own-service.md").read_text()
+WITHOUT_LIBRARYD = """if True:
+    import os, runpy, sys
+    sys.modules["libraryd"] = None
+    os.chdir(sys.argv[1])
+    runpy.run_path("bakery.py")
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    checkout = tmp_path_factory.mktemp("projects") / "libraryd"
+    checkout.mkdir()
+    for name in ("libraryd", "examples"):
+        (checkout / name).symlink_to(ROOT / name)
+    copying = re.search(r"```sh\n(.*?)```", PAGE, re.DOTALL)[1]
+    subprocess.run(["bash", "-ec", copying], cwd=checkout, check=True)
+    return checkout.with_name("bakery")
+
+
+def bakery(folder, **settings):
+    return ServerProcess([sys.executable, "-c", WITHOUT_LIBRARYD, folder], PORT=0, **settings)
+
+
+def stop_while_baking(server, journal, seconds):
+    url = f"http://127.0.0.1:{server.logged('bakery started')['port']}/bake?seconds={seconds}"
+    with ThreadPoolExecutor() as client:
+        request = client.submit(httpx.post, url, trust_env=False, timeout=30)
+        wait_for(lambda: {"swept", "in the oven"} <= set(journal.read_text().splitlines()))
+        assert server.stop() == 0
+        return request.result()
+
+
+def test_the_page_shows_the_example():
+    assert f"```python\n{(ROOT / 'examples/bakery.py').read_text()}```" in PAGE
+
+
+def test_the_copy_never_names_its_origin(folder):
+    assert [file.name for file in folder.rglob("*.py") if "libraryd" in file.read_text()] == []
+
+
+def test_a_drain(folder, tmp_path):
+    with bakery(folder, JOURNAL=tmp_path / "journal") as server:
+        assert stop_while_baking(server, tmp_path / "journal", 1.5).status_code == 200
+        assert components(server, "stopped") == ["http", "sweep", "journal", "telemetry"]
+        assert server.events("bakery stopping", signal="SIGTERM", budget=22)
+        assert server.events("bakery stopped", clean=True)
+    assert (tmp_path / "journal").read_text().endswith("baked\n")
+
+
+def test_a_cut_off(folder, tmp_path):
+    with bakery(folder, JOURNAL=tmp_path / "journal", STOP_TIMEOUT=0) as server:
+        problem = stop_while_baking(server, tmp_path / "journal", 60).json()
+        assert (problem["status"], problem["code"]) == (503, "stopping")
+        assert server.events("request cut off", route="/bake", request_id=problem["request_id"])
+        assert server.events("bakery stopped", clean=False)
+
+
+def test_a_failed_start(folder, tmp_path):
+    with bakery(folder, JOURNAL=tmp_path / "nowhere/journal") as server:
+        assert server.exit_status() == 1
+        assert components(server, "stopped") == ["telemetry"]
+        failure = server.events()[-1]
+        assert failure["event"] == "bakery failed to start"
+        assert (failure["component"], failure["error"]) == ("journal", "FileNotFoundError")
