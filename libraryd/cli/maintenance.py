@@ -9,9 +9,10 @@ from typing import BinaryIO
 
 import click
 
+from libraryd.application import LibraryApplication
 from libraryd.cli.keys import print_keys
 from libraryd.cli.private import PrivateServerError, postgres_program
-from libraryd.cli.session import App, Session, open_session, run
+from libraryd.cli.session import Session, open_session, run
 from libraryd.domain.keys import Key
 from libraryd.services.keys import KeyService
 from libraryd.services.policy import found_library
@@ -28,9 +29,9 @@ def migrate_once(target: str | None, discard: bool) -> None:
 
 
 def scan_once() -> None:
-    async def scan(app: App) -> ScanResult:
+    async def scan(app: LibraryApplication) -> ScanResult:
         await found_library(app.transactions)
-        return await OverdueScanner(app.transactions, app.telemetry, asyncio.Event()).scan()
+        return await OverdueScanner(app.transactions, app.telemetry, app.stopping).scan()
 
     result = run(scan)
     click.echo(
@@ -50,7 +51,7 @@ def back_up(target: Path) -> None:
 
 
 def restore_backup(file: BinaryIO) -> None:
-    async def live_keys(app: App) -> list[Key]:
+    async def live_keys(app: LibraryApplication) -> list[Key]:
         await found_library(app.transactions)  # the backup may be from before it had a policy
         return [key for key in await KeyService(app.transactions).all() if not key.revoked_at]
 
@@ -59,10 +60,10 @@ def restore_backup(file: BinaryIO) -> None:
             left_out = _backups(session, "restore").restore(file)
         except OSError as error:
             raise click.ClickException(f"Nothing was restored: {error.strerror}") from None
+        if left_out:
+            click.echo(f"Left out, as they are not the library's: {', '.join(left_out)}", err=True)
+        click.echo("The library is restored.")
         keys = session.run(live_keys)
-    if left_out:
-        click.echo(f"Left out, as they are not the library's: {', '.join(left_out)}", err=True)
-    click.echo("The library is restored.")
     if keys:
         click.echo("These keys work, even if they were revoked after the backup was made:")
     print_keys(keys)

@@ -10,27 +10,18 @@ from typing import TypeVar
 import click
 import uvloop
 
-from libraryd.cli.private import PrivateServerError, has_private_library
+from libraryd.application import LibraryApplication
+from libraryd.cli.private import has_private_library
 from libraryd.cli.servers import with_servers
 from libraryd.config import AppConfig
 from libraryd.domain.errors import LibraryError
-from libraryd.domain.policy import system_clock
 from libraryd.runtime.logs import SafeError, configure_logging
-from libraryd.runtime.telemetry import Telemetry
-from libraryd.storage.database import Database
 from libraryd.storage.schema import Schema
-from libraryd.storage.unit_of_work import Transactions
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class App:
-    telemetry: Telemetry
-    transactions: Transactions
-
-
-Command = Callable[[App], Awaitable[T]]
+Command = Callable[[LibraryApplication], Awaitable[T]]
 
 
 @dataclass(frozen=True)
@@ -42,16 +33,9 @@ class Session:
 
     def run(self, command: Command[T]) -> T:
         async def in_application() -> T:
-            telemetry = Telemetry("libraryd")
-            database = Database(self.database_url, self.config.pool_size, telemetry)
-            try:
-                await database.start()
-                await Schema(self.database_url, create=self.create).start()
-                return await command(
-                    App(telemetry, Transactions(database, system_clock, telemetry))
-                )
-            finally:
-                await database.close()
+            schema = Schema(self.database_url, create=self.create)
+            async with LibraryApplication.for_command(self.config, schema) as app:
+                return await command(app)
 
         return uvloop.run(in_application())
 
@@ -75,7 +59,7 @@ def open_session(*, create: bool) -> Iterator[Session]:
             yield Session(config, config.database_url, private_data, create)
     except LibraryError as error:
         raise click.ClickException(error.sentence) from None
-    except (SafeError, PrivateServerError) as error:
+    except SafeError as error:
         raise click.ClickException(str(error)) from None
 
 

@@ -8,7 +8,8 @@ from typing import Any, BinaryIO, cast
 import click
 import orjson
 
-from libraryd.cli.session import App, run
+from libraryd.application import LibraryApplication
+from libraryd.cli.session import run
 from libraryd.domain.keys import COMMAND_LINE
 from libraryd.domain.transfer import ExportKind, ImportKind, ImportReport
 from libraryd.formats.limits import MAX_FILE_BYTES, MIB
@@ -20,7 +21,7 @@ _JSON_FIELDS = ("created", "matched", "rejected", "problems")
 
 
 def import_file(kind: ImportKind, source: BinaryIO, as_json: bool, **options: Any) -> None:
-    async def import_rows(app: App) -> ImportReport:
+    async def import_rows(app: LibraryApplication) -> ImportReport:
         await found_library(app.transactions)
         size = file.seek(0, 2)
         file.seek(0)

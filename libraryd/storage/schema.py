@@ -10,7 +10,7 @@ from libraryd.storage.migration import known_migrations, newest, path
 from libraryd.storage.migrator import MIGRATION_LOCK, Migrator
 from libraryd.storage.watched import run_watched
 
-__all__ = ["MIGRATION_LOCK", "Schema"]
+__all__ = ["MIGRATION_LOCK", "Schema", "existing_revision", "too_new"]
 
 EXAMPLES = 5
 
