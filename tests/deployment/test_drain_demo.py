@@ -1,4 +1,6 @@
 import os
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -18,13 +20,32 @@ def drain_demo(*arguments, **settings):
     return subprocess.run(command, env=env, capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("log_format", ["json", "text"])
-def test_it_shows_the_request_finishing_before_the_rest_stops(log_format):
-    done = drain_demo("--local", log_format=log_format)
+@pytest.mark.parametrize(
+    ("scenario", "story"),
+    [
+        ("drain", ["SIGTERM", "http stopped finished=1 cut_off=0", "exit status 0", "DRAINED"]),
+        ("cut-off", ["the query runs", "SIGTERM", "got 503 stopping", "exit status 0", "CUT OFF"]),
+        ("rollback", ["database started", "database stopped", "exit status 1", "ROLLED BACK"]),
+        ("stuck", ["SIGTERM", "services/scanner.py", "overran=True", "ENDED IN TIME"]),
+        ("kill", ["SIGKILL", "got no answer", "got 201", "loans: 1", "LENT ONCE"]),
+    ],
+)
+def test_each_scenario_goes_as_predicted(scenario, story):
+    # Only `drain` keeps this format, which is the one that compose sets.
+    done = drain_demo("--local", "--scenario", scenario, log_format="text")
     assert done.returncode == 0, done.stdout + done.stderr
-    *timeline, verdict = done.stdout.splitlines()
-    assert verdict.startswith("DRAINED")
-    assert any("http stopped finished=1 cut_off=0" in line for line in timeline)
+    assert re.search(".*".join(story), done.stdout, re.DOTALL), done.stdout
+
+
+def test_a_libraryd_that_goes_against_the_prediction_fails_the_verdict(tmp_path):
+    for name, command in {
+        "libraryd": f"env LIBRARYD_REDIS_URL= {shlex.quote(LIBRARYD)}",
+        "python3": shlex.quote(sys.executable),
+    }.items():
+        (tmp_path / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (tmp_path / name).chmod(0o755)
+    done = drain_demo("--local", "--scenario=rollback", PATH=f"{tmp_path}:{os.environ['PATH']}")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "NOT ROLLED BACK: it started.")
 
 
 def test_its_verdict_fails_when_the_request_is_cut_off():

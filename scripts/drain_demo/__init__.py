@@ -1,0 +1,1 @@
+"""The parts of `scripts/drain-demo`. They use only the standard library."""
