@@ -37,6 +37,7 @@ class Connection(HttpToolsProtocol):
     _head_bytes = 0
     _send_by = math.inf
     _read_by = math.inf
+    _unsent = 0
 
     @property
     def has_handler(self) -> bool:
@@ -70,6 +71,9 @@ class Connection(HttpToolsProtocol):
                 self.transport.close()
 
     def drop_if_too_slow(self, now: float) -> None:
+        before, self._unsent = self._unsent, self.transport.get_write_buffer_size()
+        if not self._unsent or self._unsent != before:  # however slowly, it reads
+            self._read_by = now + CLIENT_TIMEOUT
         if now > self._read_by:
             self.transport.abort()
         elif self.flow.read_paused:  # the wait is ours, not the client's
@@ -159,13 +163,9 @@ class Connection(HttpToolsProtocol):
         self._head_bytes = 0
         self._send_by = math.inf
 
-    def pause_writing(self) -> None:
-        super().pause_writing()
-        self._read_by = time.monotonic() + CLIENT_TIMEOUT
-
     def resume_writing(self) -> None:
         super().resume_writing()
-        self._read_by = math.inf
+        self._unsent = 0  # the next chunk may leave just as much unsent as the last did
 
     def _should_upgrade(self) -> bool:
         return True  # keeps uvicorn from starting a request that `_decline_upgrade` will repeat

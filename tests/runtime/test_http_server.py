@@ -235,3 +235,22 @@ async def test_a_client_that_closes_its_side_too_early_is_let_go(listen):
 async def test_http_1_0_needs_no_host(listen):
     async with wire((await listen()).port, b"GET / HTTP/1.0\r\n\r\n") as connection:
         assert (await connection.answer()).status == 200
+
+
+async def test_a_slow_reader_is_not_taken_for_a_stalled_one(listen):
+    server = await listen()
+    with socket.socket() as client:
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**16)
+        client.connect(("127.0.0.1", server.port))
+        client.sendall(b"GET /large HTTP/1.1\r\nhost: x\r\n\r\n")
+        await eventually(lambda: any(each.has_unsent_answer for each in server._connections))
+        (connection,) = server._connections
+        unsent = connection.transport.get_write_buffer_size
+        for turn in range(1, 4):
+            before = unsent()
+            await asyncio.to_thread(client.recv, 2**19, socket.MSG_WAITALL)
+            await eventually(lambda before=before: unsent() < before)
+            connection.drop_if_too_slow(
+                time.monotonic() + turn * 2 * http_connections.CLIENT_TIMEOUT
+            )
+            assert not connection.transport.is_closing()
