@@ -18,7 +18,7 @@ from libraryd.storage.migration import known_migrations, newest, path
 from libraryd.storage.migrator import Migrator, quoted
 from libraryd.storage.schema import too_new
 
-# Pairs of statements. Without these, tables load in any order, and several times as fast.
+# Pairs of statements. Without these, tables load quickly, in any order, and exactly as they were.
 _SET_ASIDE = """
     SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', own, conname),
         format('ALTER TABLE %s ADD CONSTRAINT %I %s', own, conname, pg_get_constraintdef(oid)), 1
