@@ -17,13 +17,14 @@ import structlog
 
 from libraryd.config import AppConfig
 from libraryd.domain.errors import Unavailable
+from libraryd.domain.keys import COMMAND_LINE
 from libraryd.domain.policy import Clock, system_clock
 from libraryd.runtime.lifecycle import AT_ONCE, Figures, Lifecycle, StartError
 from libraryd.runtime.logs import configure_logging
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.storage.database import Database
 from libraryd.storage.schema import Schema
-from libraryd.storage.unit_of_work import Transactions
+from libraryd.storage.transactions import Transactions
 
 if TYPE_CHECKING:
     from libraryd.services.library import LibraryService
@@ -52,6 +53,7 @@ class LibraryApplication:
         self._config = config
         self._clock = clock
         self._cache: RedisBookCache | None = None
+        self._library_id = ""
         self._closing = lifecycle.allow(config.close_timeout)
         lifecycle.start_timeout = config.start_timeout
         lifecycle.grace_period = config.grace_period
@@ -113,9 +115,10 @@ class LibraryApplication:
 
         schema = await start("schema", Schema(self._database_url), AT_ONCE)
         try:
-            cache = RedisBookCache(config.redis_url, await found_library(transactions), telemetry)
+            self._library_id = await found_library(transactions)
+            cache = RedisBookCache(config.redis_url, telemetry, required=config.cache_required)
             self._cache = await start("cache", cache, self._closing)
-            timezone = (await self.library.policy.get()).timezone
+            timezone = (await self.library.policy.get(COMMAND_LINE)).timezone
         except Unavailable as failure:
             raise StartError(failure.message) from None
 
@@ -156,8 +159,9 @@ class LibraryApplication:
         from libraryd.storage.book_cache import RedisBookCache
         from libraryd.storage.caching_books import CachingBookRepository
 
-        cache = self._cache or RedisBookCache(None, "", self.telemetry)
-        return LibraryService(self.transactions, CachingBookRepository(self.transactions, cache))
+        cache = self._cache or RedisBookCache(None, self.telemetry)
+        books = CachingBookRepository(self.transactions, cache, self._library_id)
+        return LibraryService(self.transactions, books)
 
     @property
     def _database_url(self) -> str:

@@ -25,10 +25,10 @@ from sqlalchemy.orm import DeclarativeBase
 from libraryd.domain import lending
 from libraryd.domain.accounts import Account, borrowing_objections
 from libraryd.domain.books import Book, Copy
-from libraryd.domain.errors import Refused
+from libraryd.domain.errors import Refused, overrule
 from libraryd.domain.holds import Hold, Title
 from libraryd.domain.loans import Loan, LoanView
-from libraryd.domain.members import Member, overrule
+from libraryd.domain.members import Member
 from libraryd.domain.policy import Policy, system_clock
 from libraryd.storage import tables
 

@@ -1,11 +1,12 @@
-"""The limit: pgbench sends the four statements of a checkout and a return, with no Python between.
+"""pgbench sends the four statements of a checkout and a return, unshared and with no Python.
 
 The statements are recorded from the real use cases, so they cannot drift from what is shipped.
 """
 
 import re
 import subprocess
-from unittest.mock import patch
+
+from sqlalchemy import event
 
 from benchmarks.speed.load import CONNECTIONS
 from libraryd.cli.private import postgres_program
@@ -13,9 +14,9 @@ from libraryd.domain.keys import Caller
 from libraryd.domain.policy import system_clock
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.services.loans import LoanService
-from libraryd.storage.connection import Connection
-from libraryd.storage.database import SESSION_SETTINGS, Database
-from libraryd.storage.unit_of_work import Transactions
+from libraryd.storage.database import Database
+from libraryd.storage.driver import SESSION_SETTINGS
+from libraryd.storage.transactions import Transactions
 from tests.support.databases import sql
 
 # Member n borrows copy n of book n, and n is also the card and the barcode.
@@ -42,15 +43,13 @@ async def changes_per_second(library, seconds):
     """Leaves rows of its own behind, so it runs last."""
     sql(library.database_url, _ROWS)
     script, variables = [_COUNTERS], {"round": 0}
-    for statement, parameters in await _recorded(library.database_url):
-        text, names = statement.compiled
-        text = text.decode()
-        for position, name in reversed(list(enumerate(names, 1))):
-            variables[variable := f"value{len(variables)}"] = _template(parameters[name])
-            filled = f"format(:{variable}, :id::text, :loan::text, :version::text)"
-            text = text.replace(f"${position}", filled)
-        script.append(f"{text};")
-        if "versions" in parameters:
+    for text, parameters in await _recorded(library.database_url):
+        filled = {}
+        for name, value in parameters.items():
+            variables[variable := f"value{len(variables)}"] = _template(value)
+            filled[name] = f"format(:{variable}, :id::text, :loan::text, :version::text)"
+        script.append(f"{text % filled};")
+        if "new_versions" in parameters:
             script.append(r"\set version :version + 1")
     (file := library.folder / "lending.sql").write_text("\n".join(script))
     options = " ".join(f"-c {name}={value}" for name, value in SESSION_SETTINGS.items())
@@ -63,23 +62,22 @@ async def changes_per_second(library, seconds):
 
 
 def _template(value):
-    value = str(value).replace(str(SAMPLE), "%1$s").replace(str(SAMPLE_LOAN), "%2$s")
+    value = f"{{{value[0]}}}" if isinstance(value, list) else str(value)
+    value = value.replace(str(SAMPLE), "%1$s").replace(str(SAMPLE_LOAN), "%2$s")
     return re.sub(r'"version":\d+', '"version":%3$s', value)
 
 
 async def _recorded(url):
-    statements, run = [], Connection._run
-
-    async def record(connection, statement, parameters):
-        statements.append((statement, parameters))
-        await run(connection, statement, parameters)
-
-    telemetry = Telemetry("benchmark")
+    statements, telemetry, caller = [], Telemetry("benchmark"), Caller("bench")
     database = Database(url, 1, telemetry)
     loans = LoanService(Transactions(database, system_clock, telemetry))
-    await loans.get(1)  # reads the policy, as a running server has
-    with patch.object(Connection, "_run", record):
-        await loans.check_out(Caller("bench"), str(SAMPLE), str(SAMPLE))
-        await loans.return_copy(Caller("bench"), str(SAMPLE))
+    await loans.get(caller, 1)  # reads the policy, as a running server has
+
+    @event.listens_for(database.engine.sync_engine, "before_cursor_execute")
+    def record(_connection, _cursor, text, parameters, *_):
+        statements.append((text, parameters))
+
+    await loans.check_out(caller, str(SAMPLE), str(SAMPLE))
+    await loans.return_copy(caller, str(SAMPLE))
     await database.close()
     return statements

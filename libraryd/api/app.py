@@ -9,6 +9,7 @@ from libraryd.api import (
     copies,
     desk,
     docs,
+    exports,
     history,
     holds,
     imports,
@@ -20,8 +21,9 @@ from libraryd.api import (
     policy,
     problems,
     reports,
+    sessions,
 )
-from libraryd.api.call import HOW_TO_GET_A_KEY
+from libraryd.api.access import HOW_TO_GET_A_KEY
 from libraryd.api.operations import PROBES, operations_router
 from libraryd.runtime.requests import RequestMiddleware
 from libraryd.runtime.telemetry import Telemetry
@@ -29,7 +31,10 @@ from libraryd.services.health import HealthProbe
 from libraryd.services.library import LibraryService
 
 # Routes are tried in order: the busiest first, and history before the copies' catch-all paths.
-_AREAS = (loans, books, members, holds, history, copies, ledger, policy, notices, reports, imports)
+_AREAS = (
+    *(loans, books, members, holds, history, copies, ledger),
+    *(policy, notices, reports, imports, exports, sessions),
+)
 
 
 class _Routes(FastAPI):

@@ -4,8 +4,8 @@ from fastapi import Query
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from libraryd.api.call import Call, library_router
-from libraryd.api.openapi import PUBLIC, created
+from libraryd.api.access import Anyone, AnyoneOrKey, Staff
+from libraryd.api.routing import library_router
 from libraryd.api.values import Author, Code, Isbn, ListQuery, PathId, Title, Words, Year, body
 from libraryd.domain.books import AddedBook, Book, ListedBook
 from libraryd.domain.fields import MAX_COUNT
@@ -35,28 +35,28 @@ class BookQuery(ListQuery):
     q: Words = Field(None, description="Words of the title or author, an ISBN or a barcode")
 
 
-@router.get("/v1/books/{id}", openapi_extra=PUBLIC)
-async def get_book(call: Call, id: PathId) -> Book:
-    return await call.library.books.get(id)
+@router.get("/v1/books/{id}")
+async def get_book(call: Anyone, id: PathId) -> Book:
+    return await call.library.books.get(call.caller, id)
 
 
-@router.post("/v1/books", **created("/v1/books/{id}"))
-async def add_book(call: Call, book: NewBook) -> AddedBook:
+@router.post("/v1/books", status_code=201)
+async def add_book(call: Staff, book: NewBook) -> AddedBook:
     """Without `barcodes`, the book gets one copy with a generated barcode."""
     return await call.library.books.add(call.caller, **book)
 
 
-@router.get("/v1/books", openapi_extra=PUBLIC)
-async def find_books(call: Call, query: Annotated[BookQuery, Query()]) -> Page[ListedBook]:
-    return await call.library.books.find(query.page, query.q)
+@router.get("/v1/books")
+async def find_books(call: AnyoneOrKey, query: Annotated[BookQuery, Query()]) -> Page[ListedBook]:
+    return await call.library.books.find(call.caller, query.page, query.q)
 
 
 @router.patch("/v1/books/{id}")
-async def edit_book(call: Call, id: PathId, changes: BookChanges) -> Book:
+async def edit_book(call: Staff, id: PathId, changes: BookChanges) -> Book:
     return await call.library.books.edit(call.caller, id, changes)
 
 
 @router.delete("/v1/books/{id}", status_code=204)
-async def delete_book(call: Call, id: PathId) -> None:
+async def delete_book(call: Staff, id: PathId) -> None:
     """Only a book that was never lent. Otherwise, withdraw its copies."""
     await call.library.books.delete(call.caller, id)

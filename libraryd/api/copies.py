@@ -1,10 +1,11 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query
 from typing_extensions import TypedDict
 
-from libraryd.api.call import Call, library_router
-from libraryd.api.openapi import PUBLIC, created
+from libraryd.api.access import AnyoneOrKey, Staff
+from libraryd.api.loans import CopyAsShown
+from libraryd.api.routing import library_router
 from libraryd.api.values import Code, ListQuery, PathId, body
 from libraryd.domain.books import CopyView
 from libraryd.domain.paging import Page
@@ -20,28 +21,29 @@ class NewCopy(TypedDict, total=False):
 
 @body
 class CopyChanges(TypedDict, total=False):
-    status: Gone
+    status: Literal[Gone, "available"]
     barcode: Code
+    expect: CopyAsShown
 
 
-@router.post("/v1/books/{id}/copies", **created("/v1/copies/{barcode}"))
-async def add_copy(call: Call, id: PathId, copy: NewCopy | None = None) -> CopyView:
+@router.post("/v1/books/{id}/copies", status_code=201)
+async def add_copy(call: Staff, id: PathId, copy: NewCopy | None = None) -> CopyView:
     return await call.library.copies.add(call.caller, id, **copy or {})
 
 
-@router.get("/v1/books/{id}/copies", openapi_extra=PUBLIC)
+@router.get("/v1/books/{id}/copies")
 async def list_copies(
-    call: Call, id: PathId, query: Annotated[ListQuery, Query()]
+    call: AnyoneOrKey, id: PathId, query: Annotated[ListQuery, Query()]
 ) -> Page[CopyView]:
-    return await call.library.copies.of_book(id, query.page)
+    return await call.library.copies.of_book(call.caller, id, query.page)
 
 
-@router.get("/v1/copies/{barcode:path}", openapi_extra=PUBLIC)
-async def get_copy(call: Call, barcode: Code) -> CopyView:
-    return await call.library.copies.get(barcode)
+@router.get("/v1/copies/{barcode:path}")
+async def get_copy(call: AnyoneOrKey, barcode: Code) -> CopyView:
+    return await call.library.copies.get(call.caller, barcode)
 
 
 @router.patch("/v1/copies/{barcode:path}")
-async def edit_copy(call: Call, barcode: Code, changes: CopyChanges) -> CopyView:
-    """Mark a copy lost or withdrawn, or give it a new barcode. A return brings it back."""
+async def edit_copy(call: Staff, barcode: Code, changes: CopyChanges) -> CopyView:
+    """Mark a copy lost or withdrawn, bring it back, or give it a new barcode."""
     return await call.library.copies.edit(call.caller, barcode, **changes)

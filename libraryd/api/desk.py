@@ -4,8 +4,8 @@ from pathlib import Path
 
 from fastapi import HTTPException, Response
 
-from libraryd.api.call import library_router
-from libraryd.api.openapi import PUBLIC
+from libraryd.api.access import Anyone
+from libraryd.api.routing import library_router
 
 router = library_router("Desk")
 
@@ -29,9 +29,9 @@ _HEADERS = {
 _FILES = {f.relative_to(_FOLDER).as_posix(): f for f in _FOLDER.rglob("*") if f.suffix in _TYPES}
 
 
-@router.get("/desk", include_in_schema=False, openapi_extra=PUBLIC)
-@router.get("/desk/{name:path}", include_in_schema=False, openapi_extra=PUBLIC)
-async def desk_file(name: str = "") -> Response:
+@router.get("/desk", include_in_schema=False)
+@router.get("/desk/{name:path}", include_in_schema=False)
+async def desk_file(call: Anyone, name: str = "") -> Response:
     if not (file := _FILES.get(name or "index.html")):
         raise HTTPException(404)
     return Response(file.read_bytes(), headers=_HEADERS, media_type=_TYPES[file.suffix])

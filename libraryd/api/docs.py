@@ -5,8 +5,8 @@ from importlib.resources import files
 from fastapi import HTTPException, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 
-from libraryd.api.call import library_router
-from libraryd.api.openapi import PUBLIC
+from libraryd.api.access import Anyone
+from libraryd.api.routing import library_router
 
 router = library_router("Docs")
 
@@ -18,8 +18,8 @@ _TYPES = {
 }
 
 
-@router.get("/docs", include_in_schema=False, openapi_extra=PUBLIC)
-async def docs_page() -> Response:
+@router.get("/docs", include_in_schema=False)
+async def docs_page(call: Anyone) -> Response:
     return get_swagger_ui_html(
         title="libraryd",
         openapi_url="openapi.json",
@@ -30,8 +30,8 @@ async def docs_page() -> Response:
     )
 
 
-@router.get("/docs/{name}", include_in_schema=False, openapi_extra=PUBLIC)
-async def docs_file(name: str) -> Response:
+@router.get("/docs/{name}", include_in_schema=False)
+async def docs_file(call: Anyone, name: str) -> Response:
     if name not in _TYPES:
         raise HTTPException(404)
     headers = {"cache-control": "max-age=3600"}

@@ -1,10 +1,10 @@
-from typing import Annotated
+from typing import Annotated, NotRequired
 
 from fastapi import Query
 
-from libraryd.api.call import Call, library_router
-from libraryd.api.loans import Override
-from libraryd.api.openapi import created
+from libraryd.api.access import Reader, Staff
+from libraryd.api.loans import MemberAsShown, Overriding
+from libraryd.api.routing import library_router
 from libraryd.api.values import Code, Id, ListQuery, PathId, body
 from libraryd.domain.holds import Hold, HoldStatus
 from libraryd.domain.paging import Page
@@ -13,9 +13,10 @@ router = library_router("Holds")
 
 
 @body
-class NewHold(Override):
+class NewHold(Overriding):
     card: Code
     book_id: Id
+    expect: NotRequired[MemberAsShown]
 
 
 class HoldQuery(ListQuery):
@@ -24,22 +25,24 @@ class HoldQuery(ListQuery):
     status: HoldStatus | None = None
 
 
-@router.post("/v1/holds", **created("/v1/holds/{id}"))
-async def place_hold(call: Call, hold: NewHold) -> Hold:
+@router.post("/v1/holds", status_code=201)
+async def place_hold(call: Staff, hold: NewHold) -> Hold:
     return await call.library.holds.place(call.caller, **hold)
 
 
 @router.get("/v1/holds")
-async def find_holds(call: Call, query: Annotated[HoldQuery, Query()]) -> Page[Hold]:
-    return await call.library.holds.find(query.page, query.card, query.book_id, query.status)
+async def find_holds(call: Reader, query: Annotated[HoldQuery, Query()]) -> Page[Hold]:
+    return await call.library.holds.find(
+        call.caller, query.page, query.card, query.book_id, query.status
+    )
 
 
 @router.get("/v1/holds/{id}")
-async def get_hold(call: Call, id: PathId) -> Hold:
-    return await call.library.holds.get(id)
+async def get_hold(call: Reader, id: PathId) -> Hold:
+    return await call.library.holds.get(call.caller, id)
 
 
 @router.delete("/v1/holds/{id}")
-async def cancel_hold(call: Call, id: PathId) -> Hold:
+async def cancel_hold(call: Staff, id: PathId) -> Hold:
     """A copy that was kept for it goes to the next in line."""
     return await call.library.holds.cancel(call.caller, id)

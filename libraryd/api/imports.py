@@ -5,7 +5,8 @@ from typing import Annotated, BinaryIO, cast
 from fastapi import Query
 from pydantic import BaseModel, Field
 
-from libraryd.api.call import Call, library_router
+from libraryd.api.access import Staff
+from libraryd.api.routing import library_router
 from libraryd.domain.transfer import DateOrder, ImportKind, ImportReport
 
 MAX_UPLOAD_BYTES = 100 * 1024 * 1024
@@ -23,7 +24,7 @@ class ImportQuery(BaseModel, extra="forbid"):
 
 @router.post("/v1/imports/{kind}", openapi_extra={"requestBody": {"content": _FILE}})
 async def import_file(
-    call: Call, kind: ImportKind, query: Annotated[ImportQuery, Query()]
+    call: Staff, kind: ImportKind, query: Annotated[ImportQuery, Query()]
 ) -> ImportReport:
     """The body is the file itself: `curl --data-binary @books.csv`."""
     digest = hashlib.sha256()

@@ -3,9 +3,10 @@ from typing import Annotated, Required
 from fastapi import Query
 from typing_extensions import TypedDict
 
-from libraryd.api.call import Call, library_router
-from libraryd.api.openapi import created
-from libraryd.api.values import Code, Day, ListQuery, PathId, body
+from libraryd.api.access import Reader, Staff
+from libraryd.api.routing import library_router
+from libraryd.api.values import Code, Day, Id, ListQuery, Override, PathId, body
+from libraryd.domain.books import CopyStatus
 from libraryd.domain.lending import Renewal, Returned
 from libraryd.domain.loans import LoanStatus, LoanView
 from libraryd.domain.paging import Page
@@ -14,16 +15,39 @@ router = library_router("Loans")
 
 
 @body
-class Override(TypedDict, total=False):
-    override: bool
+class MemberAsShown(TypedDict, total=False):
+    """If it is no longer so, the answer is 412."""
+
+    member_id: Id
 
 
 @body
-class Checkout(Override, total=False):
+class CopyAsShown(TypedDict, total=False):
+    """If it is no longer so, the answer is 412. `loan_id` is of its open loan, or null."""
+
+    loan_id: Id | None
+    status: CopyStatus
+
+
+@body
+class LoanAsShown(TypedDict, total=False):
+    """If it is no longer so, the answer is 412."""
+
+    due_on: Day
+
+
+@body
+class Overriding(TypedDict, total=False):
+    override: Override
+
+
+@body
+class Checkout(Overriding, total=False):
     card: Required[Code]
     barcode: Required[Code]
     loaned_on: Day | None
     due_on: Day | None
+    expect: MemberAsShown
 
 
 @body
@@ -32,8 +56,14 @@ class ReturnDate(TypedDict, total=False):
 
 
 @body
-class Scan(ReturnDate, Override):
-    barcode: Code
+class Scan(ReturnDate, Overriding, total=False):
+    barcode: Required[Code]
+    expect: CopyAsShown
+
+
+@body
+class RenewalOptions(Overriding, total=False):
+    expect: LoanAsShown
 
 
 class LoanQuery(ListQuery):
@@ -42,39 +72,41 @@ class LoanQuery(ListQuery):
     status: LoanStatus | None = None
 
 
-@router.post("/v1/loans", **created("/v1/loans/{id}"))
-async def check_out(call: Call, checkout: Checkout) -> LoanView:
+@router.post("/v1/loans", status_code=201)
+async def check_out(call: Staff, checkout: Checkout) -> LoanView:
     return await call.library.loans.check_out(call.caller, **checkout)
 
 
 @router.post("/v1/returns")
-async def return_copy(call: Call, scan: Scan) -> Returned:
+async def return_copy(call: Staff, scan: Scan) -> Returned:
     """Any copy may be scanned. `loan` is null if it was not out; `hold` says who it is kept for."""
     return await call.library.loans.return_copy(call.caller, **scan)
 
 
 @router.post("/v1/loans/{id}/return")
-async def return_loan(call: Call, id: PathId, date: ReturnDate | None = None) -> Returned:
+async def return_loan(call: Staff, id: PathId, date: ReturnDate | None = None) -> Returned:
     return await call.library.loans.return_loan(call.caller, id, **date or {})
 
 
 @router.post("/v1/loans/{id}/renew")
-async def renew_loan(call: Call, id: PathId, options: Override | None = None) -> LoanView:
+async def renew_loan(call: Staff, id: PathId, options: RenewalOptions | None = None) -> LoanView:
     return await call.library.loans.renew(call.caller, id, **options or {})
 
 
 @router.post("/v1/members/{id}/renew")
-async def renew_all(call: Call, id: PathId, options: Override | None = None) -> Page[Renewal]:
+async def renew_all(call: Staff, id: PathId, options: Overriding | None = None) -> Page[Renewal]:
     """Renews what it can, and gives the reason for each loan that it cannot."""
     return await call.library.loans.renew_all(call.caller, id, **options or {})
 
 
 @router.get("/v1/loans")
-async def find_loans(call: Call, query: Annotated[LoanQuery, Query()]) -> Page[LoanView]:
+async def find_loans(call: Reader, query: Annotated[LoanQuery, Query()]) -> Page[LoanView]:
     """Open and overdue loans come by due date, and other lists oldest first."""
-    return await call.library.loans.find(query.page, query.card, query.barcode, query.status)
+    return await call.library.loans.find(
+        call.caller, query.page, query.card, query.barcode, query.status
+    )
 
 
 @router.get("/v1/loans/{id}")
-async def get_loan(call: Call, id: PathId) -> LoanView:
-    return await call.library.loans.get(id)
+async def get_loan(call: Reader, id: PathId) -> LoanView:
+    return await call.library.loans.get(call.caller, id)

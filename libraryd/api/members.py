@@ -4,8 +4,8 @@ from fastapi import Query
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from libraryd.api.call import Call, library_router
-from libraryd.api.openapi import ADMIN, created
+from libraryd.api.access import Admin, Reader, Staff
+from libraryd.api.routing import library_router
 from libraryd.api.values import AnyDay, Category, Code, Email, ListQuery, Name, PathId, Words, body
 from libraryd.domain.members import MemberView
 from libraryd.domain.paging import Page
@@ -37,28 +37,28 @@ class MemberQuery(ListQuery):
     card: Code | None = None
 
 
-@router.post("/v1/members", **created("/v1/members/{id}"))
-async def add_member(call: Call, member: NewMember) -> MemberView:
+@router.post("/v1/members", status_code=201)
+async def add_member(call: Staff, member: NewMember) -> MemberView:
     return await call.library.members.add(call.caller, **member)
 
 
 @router.get("/v1/members")
-async def find_members(call: Call, query: Annotated[MemberQuery, Query()]) -> Page[MemberView]:
-    return await call.library.members.find(query.page, query.q, query.card)
+async def find_members(call: Reader, query: Annotated[MemberQuery, Query()]) -> Page[MemberView]:
+    return await call.library.members.find(call.caller, query.page, query.q, query.card)
 
 
 @router.get("/v1/members/{id}")
-async def get_member(call: Call, id: PathId) -> MemberView:
-    return await call.library.members.get(id)
+async def get_member(call: Reader, id: PathId) -> MemberView:
+    return await call.library.members.get(call.caller, id)
 
 
 @router.patch("/v1/members/{id}")
-async def edit_member(call: Call, id: PathId, changes: MemberChanges) -> MemberView:
+async def edit_member(call: Staff, id: PathId, changes: MemberChanges) -> MemberView:
     """A new `card` replaces the old one, and keeps its loans, holds and balance."""
     return await call.library.members.edit(call.caller, id, changes)
 
 
-@router.delete("/v1/members/{id}", status_code=204, openapi_extra=ADMIN)
-async def erase_member(call: Call, id: PathId) -> None:
+@router.delete("/v1/members/{id}", status_code=204)
+async def erase_member(call: Admin, id: PathId) -> None:
     """Removes the person from every table, and keeps the counts."""
-    await call.library.members.erase(call.caller, id)
+    await call.library.privacy.erase(call.caller, id)

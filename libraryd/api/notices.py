@@ -2,7 +2,8 @@ from typing import Annotated
 
 from fastapi import Query
 
-from libraryd.api.call import Call, library_router
+from libraryd.api.access import Reader
+from libraryd.api.routing import library_router
 from libraryd.api.values import Code, ListQuery
 from libraryd.domain.notices import Notice
 from libraryd.domain.paging import Page
@@ -15,5 +16,5 @@ class NoticeQuery(ListQuery):
 
 
 @router.get("/v1/notices")
-async def find_notices(call: Call, query: Annotated[NoticeQuery, Query()]) -> Page[Notice]:
-    return await call.library.notices.find(query.page, query.card)
+async def find_notices(call: Reader, query: Annotated[NoticeQuery, Query()]) -> Page[Notice]:
+    return await call.library.notices.find(call.caller, query.page, query.card)

@@ -1,23 +1,23 @@
-"""What a route declares beyond FastAPI's own options. call.py enforces the same declarations."""
+"""What the OpenAPI document says beyond FastAPI's own account of each route."""
 
-from collections.abc import Collection
 from typing import Any
 
+from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
+from libraryd.api.call import IDEMPOTENCY_KEY, MAX_IDEMPOTENCY_KEY
+from libraryd.domain.keys import Role
 from libraryd.runtime.problems import MEDIA_TYPE
-
-IDEMPOTENCY_KEY = "Idempotency-Key"
-MAX_IDEMPOTENCY_KEY = 255
-
-PUBLIC: dict[str, Any] = {"security": []}
-STAFF: dict[str, Any] = {"security": [{"key": ["staff"]}]}
-ADMIN: dict[str, Any] = {"security": [{"key": ["admin"]}]}
 
 
 class FieldError(BaseModel):
     field: str
     message: str
+
+
+class Objection(BaseModel):
+    code: str
+    detail: str
 
 
 class Problem(BaseModel):
@@ -31,6 +31,7 @@ class Problem(BaseModel):
     request_id: str
     errors: list[FieldError] = []
     can_override: bool = False
+    objections: list[Objection] = []
 
 
 _PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
@@ -44,17 +45,25 @@ _IDEMPOTENCY_HEADER = {
     "description": "A repeat under the same value gets the first answer and changes nothing.",
     "schema": {"type": "string", "minLength": 1, "maxLength": MAX_IDEMPOTENCY_KEY},
 }
+_IF_MATCH_HEADER = {
+    "name": "If-Match",
+    "in": "header",
+    "description": "The record's `ETag`. If it has changed since, the answer is 412.",
+    "schema": {"type": "string"},
+}
+_ETAG = {"headers": {"ETag": {"description": "For `If-Match`", "schema": {"type": "string"}}}}
 
 
-def created(location: str) -> dict[str, Any]:
-    """Route options for a 201. `location` is filled in from the answer's fields."""
-    return {"status_code": 201, "openapi_extra": {"x-location": location}}
-
-
-def documented(path: str, methods: Collection[str], extra: dict[str, Any] | None) -> dict[str, Any]:
-    is_change = path.startswith("/v1/") and "GET" not in methods
-    parameters = {"parameters": [_IDEMPOTENCY_HEADER]} if is_change else {}
-    return STAFF | parameters | {"responses": _ERRORS} | (extra or {})
+def documented(route: APIRoute, role: Role | None, has_etag: bool) -> dict[str, Any]:
+    is_change = route.path.startswith("/v1/") and route.methods != {"GET"}
+    is_edit = route.methods == {"PATCH"} or route.status_code == 204
+    headers = [_IDEMPOTENCY_HEADER] * is_change + [_IF_MATCH_HEADER] * is_edit
+    return {
+        "security": [{"key": [role]}] if role else [],
+        "responses": _ERRORS | ({str(route.status_code or 200): _ETAG} if has_etag else {}),
+        **({"parameters": headers} if headers else {}),
+        **(route.openapi_extra or {}),
+    }
 
 
 def complete(document: dict[str, Any]) -> dict[str, Any]:
@@ -65,6 +74,10 @@ def complete(document: dict[str, Any]) -> dict[str, Any]:
     components["schemas"] |= problem.pop("$defs") | {"Problem": problem}
     for name in ("HTTPValidationError", "ValidationError"):
         components["schemas"].pop(name, None)
+    for name, schema in components["schemas"].items():
+        # Generated clients name their classes by title, and every `Page[…]` has the same one.
+        if name.startswith("Page_"):
+            schema["title"] = f"{name.removeprefix('Page_').rstrip('_')}Page"
     for path in document["paths"].values():
         for operation in path.values():
             operation["responses"].pop("422", None)

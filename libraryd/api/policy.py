@@ -3,8 +3,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
-from libraryd.api.call import Call, library_router
-from libraryd.api.openapi import ADMIN
+from libraryd.api.access import Admin, Reader
+from libraryd.api.routing import library_router
 from libraryd.api.values import CategoryName, Count, Day, Money, body
 from libraryd.domain import money
 from libraryd.domain.calendar import Weekday
@@ -40,11 +40,11 @@ class PolicyChanges(Terms, total=False):
 
 
 @router.get("/v1/policy")
-async def get_policy(call: Call) -> Policy:
-    return await call.library.policy.get()
+async def get_policy(call: Reader) -> Policy:
+    return await call.library.policy.get(call.caller)
 
 
-@router.patch("/v1/policy", openapi_extra=ADMIN)
-async def amend_policy(call: Call, changes: PolicyChanges) -> Policy:
+@router.patch("/v1/policy")
+async def amend_policy(call: Admin, changes: PolicyChanges) -> Policy:
     """Each field given replaces the old one whole, lists and `categories` too."""
     return await call.library.policy.amend(call.caller, changes)

@@ -1,5 +1,6 @@
 """Every error, ours or the framework's, as problem+json."""
 
+import errno
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,20 +10,21 @@ from starlette.exceptions import HTTPException
 from starlette.routing import Match
 
 from libraryd.domain import errors
-from libraryd.runtime.problems import INTERNAL_ERROR, problem
+from libraryd.runtime.problems import problem
 
 MAX_FIELD_ERRORS = 50
 
 _STATUS = {
+    errors.Unidentified: 401,
+    errors.Forbidden: 403,
     errors.NotFound: 404,
+    errors.ChangedMeanwhile: 412,
     errors.Refused: 409,
     errors.Erased: 410,
     errors.Unavailable: 503,
 }
 _CODES = {
     400: "malformed_request",
-    401: "key_required",
-    403: "admin_required",
     404: "not_found",
     405: "method_not_allowed",
     408: "request_timeout",
@@ -41,9 +43,22 @@ _PLAIN_WORDS = {
 async def _library_error(request: Request, error: Any) -> Response:
     if isinstance(error, errors.Invalid):
         return _malformed(request, [error])
-    extensions = {"can_override": True} if isinstance(error, errors.Overridable) else {}
+    extensions: dict[str, Any] = {}
+    if isinstance(error, errors.Overridable):
+        objections = [{"code": each.code, "detail": each.message} for each in error.objections]
+        extensions = {"can_override": True, "objections": objections}
     status = next(status for kind, status in _STATUS.items() if isinstance(error, kind))
-    return _respond(request, status, error.code, error.message, **extensions)
+    response = _respond(request, status, error.code, error.message, **extensions)
+    if status == 401:
+        response.headers["www-authenticate"] = "Bearer"
+    return response
+
+
+async def _system_error(request: Request, error: OSError) -> Response:
+    """On a full disk, `tempfile` fails to write in each folder, and says that it found none."""
+    if error.errno in (errno.ENOSPC, errno.EDQUOT) or "No usable temporary" in str(error):
+        return await _library_error(request, errors.disk_full("server"))
+    raise error
 
 
 async def _validation_error(request: Request, error: Any) -> Response:
@@ -58,19 +73,16 @@ async def _http_error(request: Request, error: Any) -> Response:
     if error.status_code == 405:  # the router names only the first route that has this path
         routes = [r for r in request.app.routes if r.matches(request.scope)[0] != Match.NONE]
         allowed = {method for route in routes for method in getattr(route, "methods", ["GET"])}
+        allowed |= {"HEAD"} if "GET" in allowed else set()
         response.headers["allow"] = ", ".join(sorted(allowed))
     return response
-
-
-async def _unexpected_error(request: Request, _: Exception) -> Response:
-    return _respond(request, 500, "internal_error", INTERNAL_ERROR)
 
 
 HANDLERS: dict[Any, Any] = {
     errors.LibraryError: _library_error,
     RequestValidationError: _validation_error,
     HTTPException: _http_error,
-    Exception: _unexpected_error,
+    OSError: _system_error,
 }
 
 
@@ -93,5 +105,6 @@ def _malformed(request: Request, faults: list[errors.Invalid]) -> Response:
 
 
 def _respond(request: Request, status: int, code: str, detail: str, **extensions: Any) -> Response:
+    request.scope["access"]["code"] = code
     headers, body = problem(status, code, detail, request.scope["request_id"], **extensions)
     return Response(body, status, headers)

@@ -2,29 +2,36 @@ from typing import Annotated
 
 from fastapi import Query
 
-from libraryd.api.call import Call, library_router
+from libraryd.api.access import Reader
+from libraryd.api.routing import library_router
 from libraryd.api.values import ListQuery
 from libraryd.domain.paging import Page
-from libraryd.domain.reports import CHART_DAYS, DayCount, FetchLine, OverdueLine
+from libraryd.domain.reports import CHART_DAYS, DayCount, FetchLine, OverdueLine, ShelfLine
 
 router = library_router("Reports")
 
 
 @router.get("/v1/reports/overdue")
-async def overdue_loans(call: Call, query: Annotated[ListQuery, Query()]) -> Page[OverdueLine]:
+async def overdue_loans(call: Reader, query: Annotated[ListQuery, Query()]) -> Page[OverdueLine]:
     """Longest overdue first, each with its member's name and category."""
-    return await call.library.reports.overdue(query.page)
+    return await call.library.reports.overdue(call.caller, query.page)
 
 
 @router.get("/v1/reports/to-fetch")
-async def copies_to_fetch(call: Call, query: Annotated[ListQuery, Query()]) -> Page[FetchLine]:
+async def copies_to_fetch(call: Reader, query: Annotated[ListQuery, Query()]) -> Page[FetchLine]:
     """Fetch one copy for each person waiting, and scan it at returns."""
-    return await call.library.reports.to_fetch(query.page)
+    return await call.library.reports.to_fetch(call.caller, query.page)
+
+
+@router.get("/v1/reports/hold-shelf")
+async def hold_shelf(call: Reader, query: Annotated[ListQuery, Query()]) -> Page[ShelfLine]:
+    """Copies that were kept for a hold that has ended. A scan at returns takes one off the list."""
+    return await call.library.reports.hold_shelf(call.caller, query.page)
 
 
 @router.get("/v1/reports/loans-per-day")
 async def loans_per_day(
-    call: Call, days: Annotated[int, Query(ge=1, le=CHART_DAYS)] = 30
+    call: Reader, days: Annotated[int, Query(ge=1, le=CHART_DAYS)] = 30
 ) -> Page[DayCount]:
     """Oldest first. The last day is the library's today."""
-    return await call.library.reports.loans_per_day(days)
+    return await call.library.reports.loans_per_day(call.caller, days)

@@ -6,7 +6,16 @@ from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Path
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, with_config
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WrapValidator,
+    with_config,
+)
 
 from libraryd.domain import fields
 from libraryd.domain.paging import MAX_PAGE, PageRequest
@@ -22,6 +31,13 @@ def _date(value: object) -> date:
     except ValueError:
         pass
     raise ValueError("must be a real date, written YYYY-MM-DD")
+
+
+def _override(value: object, validate: Any) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError("must be true, false or a list of codes") from None
 
 
 def _text(rule: Any, limit: int) -> tuple[AfterValidator, Any]:
@@ -46,6 +62,11 @@ Year = Annotated[int, Field(ge=fields.FIRST_YEAR, le=9999, examples=[1813])] | N
 AnyDay = Annotated[date, BeforeValidator(_date)]
 Day = Annotated[AnyDay, AfterValidator(fields.day)]
 Count = Annotated[int, Field(ge=0, le=fields.MAX_COUNT)]
+Override = Annotated[
+    bool | Annotated[list[str], Field(max_length=100)],
+    WrapValidator(_override),
+    Field(description="Lifts every objection, or only those whose codes are listed"),
+]
 Money = Annotated[int, Field(ge=0, le=fields.MAX_MONEY)]
 
 

@@ -51,11 +51,7 @@ def import_file(kind: ImportKind, source: BinaryIO, as_json: bool, **options: An
 
 
 def export_csv(kind: ExportKind, output: BinaryIO) -> None:
-    run(
-        lambda app: ExportService(app.transactions).write(
-            kind, lambda text: output.write(text.encode())
-        )
-    )
+    run(lambda app: ExportService(app.transactions).write(COMMAND_LINE, kind, output.write))
 
 
 @contextmanager

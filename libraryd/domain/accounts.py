@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from libraryd.domain.errors import Overridable, Refused
 from libraryd.domain.loans import Loan
 from libraryd.domain.members import Member, MemberView, card_objections
-from libraryd.domain.money import amount_in_words
 from libraryd.domain.policy import Today
 
 
@@ -21,7 +20,10 @@ class Account:
 
     def view(self, today: Today) -> MemberView:
         return MemberView(
-            **asdict(self.member), balance=self.balance, accruing=self.accruing(today)
+            **asdict(self.member),
+            balance=self.balance,
+            accruing=self.accruing(today),
+            expired=self.member.has_expired(today.date),
         )
 
 
@@ -33,8 +35,8 @@ def borrowing_objections(account: Account, today: Today) -> list[Overridable]:
         objections.append(Overridable("loan_limit", message))
     if (owed := account.balance + account.accruing(today)) > terms.max_balance:
         message = (
-            f"This member owes {amount_in_words(owed, terms.currency)}, "
-            f"and the limit is {amount_in_words(terms.max_balance, terms.currency)}."
+            f"This member owes {today.policy.money.in_words(owed)}, "
+            f"and the limit is {today.policy.money.in_words(terms.max_balance)}."
         )
         objections.append(Overridable("balance_too_high", message))
     return objections

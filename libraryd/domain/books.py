@@ -36,6 +36,8 @@ class Copy:
     book_id: int
     barcode: str
     status: CopyStatus
+    # The hold that it was kept for in vain, until someone has taken it off the hold shelf.
+    ended_hold_id: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

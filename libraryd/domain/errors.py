@@ -1,5 +1,9 @@
 """The few ways a request can fail. Each has a stable code and a sentence to read aloud."""
 
+from collections.abc import Collection, Sequence
+
+Override = bool | Collection[str]  # lift every objection, or those with these codes
+
 
 class LibraryError(Exception):
     def __init__(self, code: str, message: str) -> None:
@@ -25,6 +29,14 @@ class Invalid(LibraryError):
         return self.message if self.field == "file" else f"{self.field} {self.message}."
 
 
+class Unidentified(LibraryError):
+    """The caller has not shown who they are."""
+
+
+class Forbidden(LibraryError):
+    """The caller's role does not allow it."""
+
+
 class NotFound(LibraryError):
     def __init__(self, kind: str, known_by: str = "id") -> None:
         super().__init__(f"{kind}_not_found", f"No {kind} has that {known_by}.")
@@ -37,6 +49,14 @@ class Refused(LibraryError):
 class Overridable(Refused):
     """A refusal that staff may lift with `override`."""
 
+    objections: Sequence["Overridable"] = ()  # every one that applies, this one among them
+
+
+class ChangedMeanwhile(Refused):
+    def __init__(self) -> None:
+        message = "This has changed since it was shown. Nothing was done; look at it again."
+        super().__init__("changed_meanwhile", message)
+
 
 class Erased(LibraryError):
     """What was asked for went with an erased member."""
@@ -44,3 +64,17 @@ class Erased(LibraryError):
 
 class Unavailable(LibraryError):
     """The service cannot answer now; the same request may succeed later."""
+
+
+def disk_full(whose: str) -> Unavailable:
+    message = f"The {whose}'s disk is full. Nothing was changed; try again once there is room."
+    return Unavailable("disk_full", message)
+
+
+def overrule(objections: Sequence[Overridable], override: Override) -> tuple[str, ...]:
+    """Raise the first objection that is not lifted. Else give the codes lifted, for the record."""
+    for objection in objections:
+        if not (override if isinstance(override, bool) else objection.code in override):
+            objection.objections = objections
+            raise objection
+    return tuple(objection.code for objection in objections)

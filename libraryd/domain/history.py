@@ -1,7 +1,7 @@
-"""Who did what. An event holds ids only, so erasing a member leaves nothing to find here."""
+"""Who did what. An event holds no name, so unlinking it from its member is enough."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 Action = Literal[
@@ -46,6 +46,7 @@ class Event:
     loan_id: int | None
     hold_id: int | None
     overrode: tuple[str, ...]
+    replaced: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,3 +61,6 @@ class EventView:
     loan_id: int | None
     hold_id: int | None
     overrode: tuple[str, ...]  # the codes of the refusals that were lifted
+    counted_on: date | None  # the day that a checkout or a return counts for
+    replaced: str | None  # the old card or barcode
+    blurred: bool  # only the day of `at` is true

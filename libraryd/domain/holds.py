@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import Literal
 
 from libraryd.domain.books import Copy
@@ -30,12 +31,6 @@ class Hold:
     pickup_by: date | None = None
     ended_on: date | None = None
 
-    @property
-    def kept_copy(self) -> Copy | None:
-        if self.status == "ready" and self.copy_id and self.barcode:
-            return Copy(self.copy_id, self.book_id, self.barcode, "on_hold")
-        return None
-
     def has_lapsed(self, today: date) -> bool:
         return self.status == "ready" and self.pickup_by is not None and self.pickup_by < today
 
@@ -58,22 +53,23 @@ class Hold:
         return replace(self, status=ending, position=None, ended_on=today)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Title:
     """A book as lending sees it."""
 
     book_id: int
     name: str
     holds: tuple[Hold, ...] = ()  # waiting and ready ones, oldest first
+    kept: tuple[Copy, ...] = ()  # the copies of the ready ones
     version: int = 0
 
-    @property
+    @cached_property
     def waiting(self) -> list[Hold]:
         return [hold for hold in self.holds if hold.status == "waiting"]
 
     @property
     def first_in_line(self) -> Hold | None:
-        return next((hold for hold in self.holds if hold.status == "waiting"), None)
+        return next(iter(self.waiting), None)
 
     def after(self, changed: Sequence[Hold]) -> "Title":
         by_id = {hold.id: hold for hold in (*self.holds, *changed)}
@@ -81,6 +77,9 @@ class Title:
 
     def hold_of(self, member_id: int) -> Hold | None:
         return next((hold for hold in self.holds if hold.member_id == member_id), None)
+
+    def copy_kept_for(self, hold: Hold) -> Copy | None:
+        return next((copy for copy in self.kept if copy.id == hold.copy_id), None)
 
     def hold_keeping(self, copy: Copy) -> Hold | None:
         return next((hold for hold in self.holds if hold.copy_id == copy.id), None)

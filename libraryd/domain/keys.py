@@ -4,9 +4,10 @@ import hashlib
 import secrets
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
-Role = Literal["staff", "admin"]
+Role = Literal["reader", "staff", "admin"]  # each may do all that those before it may
+_RANKS = {role: rank for rank, role in enumerate(get_args(Role))}
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,8 +18,8 @@ class Key:
     created_at: datetime
     revoked_at: datetime | None
 
-    def may_act_as(self, role: str) -> bool:
-        return self.role in (role, "admin")
+    def may_act_as(self, role: Role) -> bool:
+        return _RANKS[self.role] >= _RANKS[role]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +35,10 @@ class Repeatable:
 class Caller:
     name: str
     request: Repeatable | None = None
+    if_match: frozenset[str] | None = None  # the ETags that the record must have one of
 
 
+ANONYMOUS = Caller("")
 COMMAND_LINE = Caller("command line")
 SCANNER = Caller("scanner")
 

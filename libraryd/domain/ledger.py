@@ -8,7 +8,7 @@ from typing import Literal
 
 from libraryd.domain.allocation import Allocation
 from libraryd.domain.errors import Refused
-from libraryd.domain.money import amount_in_words
+from libraryd.domain.money import Currency
 
 Charge = Literal["fine", "lost_fee"]
 Settlement = Literal["payment", "waiver", "refund"]
@@ -40,14 +40,14 @@ class Entry:
     note: str | None
 
 
-def settlement(kind: Settlement, amount: int, balance: int, currency: str) -> Posting:
+def settlement(kind: Settlement, amount: int, balance: int, currency: Currency) -> Posting:
     if kind == "refund":
         if amount > -balance:
-            credit = amount_in_words(max(0, -balance), currency)
+            credit = currency.in_words(max(0, -balance))
             raise Refused("refund_above_credit", f"This member's credit is only {credit}.")
         return Posting(kind, amount)
     if amount > balance:
-        owed = amount_in_words(max(0, balance), currency)
+        owed = currency.in_words(max(0, balance))
         raise Refused(f"{kind}_above_balance", f"This member's balance is only {owed}.")
     return Posting(kind, -amount)
 

@@ -1,7 +1,7 @@
 """The rules of checking out, returning and renewing."""
 
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
 
 from libraryd.domain.books import Copy
 from libraryd.domain.errors import Invalid, Overridable, Refused
@@ -11,6 +11,9 @@ from libraryd.domain.loans import Loan, LoanRecord, LoanView
 from libraryd.domain.members import Member, card_objections
 from libraryd.domain.policy import Today
 
+# A change of time zone can step "today" back by this much. A date further ahead was recorded
+# while the clock was wrong, and binds nothing.
+_ZONES_APART = timedelta(days=2)
 _WITHDRAWN = ("copy_withdrawn", "This copy has been withdrawn from the library.")
 
 
@@ -20,7 +23,7 @@ class CopyFacts:
     title: Title
     loan: Loan | None  # the copy's latest, unless another was asked for
     borrower: Member | None = None
-    borrower_version: int = 0
+    borrower_version: int | None = None  # None if the borrower was not loaded
 
     @property
     def open_loan(self) -> Loan | None:
@@ -77,17 +80,19 @@ def new_loan(
     loaned_on: date | None,
     due_on: date | None,
 ) -> Loan:
-    last_return = facts.loan.returned_on if facts.loan else None
+    last_return = _credible(facts.loan.returned_on if facts.loan else None, today.date)
     loaned_on = _desk_date("loaned_on", loaned_on, today.date, last_return)
     if last_return and loaned_on < last_return:
         message = f"This copy only came back on {last_return}, so it cannot go out before then."
         raise Refused("loan_before_last_return", message)
-    terms = today.policy.terms(member.category if member else None)
-    due_on = due_on or today.policy.calendar.deadline(loaned_on, terms.loan_days)
+    category = member.category if member else None
+    due_on = due_on or today.policy.due_date(loaned_on, category)
     if due_on < loaned_on:
         raise Invalid("due_on", f"must not be before the loan date, {loaned_on}", "due_before_loan")
     member_id = member.id if member else None
-    return Loan(loan_id, member_id, facts.copy.id, loaned_on, due_on, terms.fines)
+    return Loan(
+        loan_id, member_id, facts.copy.id, loaned_on, due_on, today.policy.terms(category).fines
+    )
 
 
 def return_objections(copy: Copy) -> list[Overridable]:
@@ -96,6 +101,8 @@ def return_objections(copy: Copy) -> list[Overridable]:
 
 
 def closed(loan: Loan, today: Today, returned_on: date | None = None) -> Loan:
+    if not _credible(loan.loaned_on, today.date):
+        loan = replace(loan, loaned_on=returned_on or today.date)
     returned_on = _desk_date("returned_on", returned_on, today.date, loan.loaned_on)
     if returned_on < loan.loaned_on:
         message = f"This copy only went out on {loan.loaned_on}, so it cannot be back before then."
@@ -125,8 +132,7 @@ def renewal_objections(
 
 
 def renewed(loan: Loan, member: Member, today: Today) -> Loan:
-    days = today.policy.terms(member.category).loan_days
-    due_on = today.policy.calendar.deadline(max(today.date, loan.due_on), days)
+    due_on = today.policy.due_date(max(today.date, loan.due_on), member.category)
     if due_on > LAST_DAY:
         raise Refused("due_too_far", f"A loan cannot run past {LAST_DAY}.")
     overdue_period = ((loan.due_on, today.date),) if loan.is_overdue(today.date) else ()
@@ -139,9 +145,12 @@ def renewed(loan: Loan, member: Member, today: Today) -> Loan:
     )
 
 
+def _credible(recorded: date | None, today: date) -> date | None:
+    return recorded if recorded and recorded <= today + _ZONES_APART else None
+
+
 def _desk_date(field: str, given: date | None, today: date, previous: date | None) -> date:
     if given is None:
-        # A change of time zone can step "today" back behind a date already recorded.
         return max(today, previous or today)
     if given > today:
         raise Invalid(field, f"must not be after today, {today}", "date_in_future")

@@ -1,7 +1,7 @@
 """A loan, and what its dates mean."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal
 
 from libraryd.domain.books import Copy
@@ -10,6 +10,11 @@ from libraryd.domain.fines import FinePolicy
 from libraryd.domain.policy import Today
 
 LoanStatus = Literal["open", "overdue", "returned"]
+
+
+def last_overdue_date(today: date) -> date:
+    """A loan is overdue from the day after it is due."""
+    return today - timedelta(1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +32,7 @@ class Loan:
     lost: bool = False
 
     def is_overdue(self, today: date) -> bool:
-        return self.returned_on is None and self.due_on < today
+        return self.returned_on is None and self.due_on <= last_overdue_date(today)
 
     def late_days(self, through: date, calendar: Calendar) -> int:
         return calendar.open_days(self.due_on, through)

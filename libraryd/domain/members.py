@@ -16,25 +16,22 @@ class Member:
     expires_on: date | None
     blocked: bool
 
+    def has_expired(self, today: date) -> bool:
+        """A card still works on the day that it expires."""
+        return self.expires_on is not None and self.expires_on < today
+
 
 @dataclass(frozen=True, slots=True)
 class MemberView(Member):
     balance: int
     accruing: int
+    expired: bool
 
 
 def card_objections(member: Member, today: date) -> list[Overridable]:
-    """Why this card may not be used. It still works on the day it expires."""
     objections = []
     if member.blocked:
         objections.append(Overridable("member_blocked", "This card is blocked."))
-    if member.expires_on and member.expires_on < today:
+    if member.has_expired(today):
         objections.append(Overridable("card_expired", f"This card expired on {member.expires_on}."))
     return objections
-
-
-def overrule(objections: list[Overridable], override: bool) -> tuple[str, ...]:
-    """Raise the first objection or, with `override`, give the codes lifted, for the record."""
-    if objections and not override:
-        raise objections[0]
-    return tuple(objection.code for objection in objections)

@@ -1,8 +1,9 @@
 """Amounts are integers in minor units, and only become decimals to be read."""
 
+from dataclasses import dataclass
 from decimal import Decimal
 
-from babel.numbers import get_currency_precision, is_currency
+from babel.numbers import is_currency
 
 
 def currency(code: str) -> str:
@@ -12,5 +13,10 @@ def currency(code: str) -> str:
     return code
 
 
-def amount_in_words(amount: int, currency: str) -> str:
-    return f"{Decimal(amount).scaleb(-get_currency_precision(currency))} {currency}"
+@dataclass(frozen=True, slots=True)
+class Currency:
+    code: str
+    decimals: int
+
+    def in_words(self, amount: int) -> str:
+        return f"{Decimal(amount).scaleb(-self.decimals)} {self.code}"

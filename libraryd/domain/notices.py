@@ -6,9 +6,8 @@ from typing import Literal
 
 from libraryd.domain.fields import FIRST_DAY
 from libraryd.domain.holds import Hold
-from libraryd.domain.loans import Loan
+from libraryd.domain.loans import Loan, last_overdue_date
 from libraryd.domain.members import Member
-from libraryd.domain.money import amount_in_words
 from libraryd.domain.policy import Today
 
 NoticeKind = Literal["due_soon", "overdue", "hold_ready"]
@@ -37,6 +36,7 @@ class HoldReadyNotice:
     deadline: date | None
     created_at: datetime
     kind: NoticeKind = "hold_ready"
+    loan_id: None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,13 +53,17 @@ class OutgoingNotice:
 
 def due_dates_to_notify(today: date) -> dict[NoticeKind, tuple[date, date]]:
     """For each kind of notice about a loan, the first and last due date that call for it."""
-    return {"overdue": (FIRST_DAY, today - timedelta(1)), "due_soon": (today, today + DUE_SOON)}
+    return {"overdue": (FIRST_DAY, last_overdue_date(today)), "due_soon": (today, today + DUE_SOON)}
 
 
 def is_still_true(outgoing: OutgoingNotice, today: date) -> bool:
     notice, loan, hold = outgoing.notice, outgoing.loan, outgoing.hold
     if hold:
-        return hold.status == "ready" and hold.pickup_by == notice.deadline >= today
+        return (
+            hold.status == "ready"
+            and hold.pickup_by == notice.deadline
+            and not hold.has_lapsed(today)
+        )
     if not loan or loan.returned_on or loan.due_on != notice.deadline:
         return False
     first, last = due_dates_to_notify(today)[notice.kind]
@@ -78,7 +82,7 @@ def subject_and_text(outgoing: OutgoingNotice, name: str, today: Today) -> tuple
         late = f" and is {days} {'day' if days == 1 else 'days'} late" if days else ""
         subject, news = "Overdue", f"was due on {notice.deadline}{late}. Please return it."
         if fine := loan.fine(today):
-            news += f"\nThe fine so far is {amount_in_words(fine, today.policy.currency)}."
+            news += f"\nThe fine so far is {today.policy.money.in_words(fine)}."
     return f"{subject}: {title}", f'Dear {name},\n\n"{title}" {news}\n\nYour library\n'
 
 

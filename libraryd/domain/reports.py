@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import date
 
+from libraryd.domain.books import CopyStatus
+from libraryd.domain.holds import Hold
 from libraryd.domain.loans import LoanView
 
 CHART_DAYS = 90
@@ -25,6 +27,18 @@ class FetchLine:
     author: str | None
     waiting: int
     barcodes: tuple[str, ...]  # any of these will do
+
+
+@dataclass(frozen=True, slots=True)
+class ShelfLine:
+    """A copy that stands on the hold shelf for a hold that has ended."""
+
+    barcode: str
+    book_id: int
+    title: str
+    status: CopyStatus
+    was_for: str | None
+    hold: Hold | None  # whom to keep it for now; with none, shelve it
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ _DOUBTFUL_MATCHES: dict[Outcome, str] = {
 class RowProblem:
     row: int
     message: str
+    rejected: bool = False  # else it is a warning
 
 
 @dataclass(slots=True)
@@ -46,4 +47,4 @@ class ImportReport:
 
     def reject(self, row: int, message: str) -> None:
         self.rejected += 1
-        self.problems.append(RowProblem(row, message))
+        self.problems.append(RowProblem(row, message, rejected=True))

@@ -1,6 +1,6 @@
 """Steps that several use cases share: how a copy moves, and the money that follows it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 from libraryd.domain import ledger
@@ -27,7 +27,7 @@ def hand_over(
 ) -> list[Hold]:
     """The copy goes out, which fulfils its borrower's hold. Returns the holds that changed."""
     work.loans.save(loan)
-    work.copies.save(replace(facts.copy, status="on_loan"))
+    work.copies.save(replace(facts.copy, status="on_loan", ended_hold_id=None))
     hold = facts.title.hold_of(member.id)
     return end_hold(work, facts.title, hold, "fulfilled", today, facts.copy) if hold else []
 
@@ -53,14 +53,15 @@ def end_hold(
     borrowed: Copy | None = None,
 ) -> list[Hold]:
     """Returns it, and the hold that its kept copy passed to, unless that copy was `borrowed`."""
-    ended, kept = hold.ended(ending, today.date), hold.kept_copy
+    ended, kept = hold.ended(ending, today.date), title.copy_kept_for(hold)
     work.holds.save(ended)
     work.record(
         _ENDINGS[ending], kept, member_id=hold.member_id, book_id=hold.book_id, hold_id=hold.id
     )
     if not kept or (borrowed and borrowed.id == kept.id):
         return [ended]
-    heir = shelve(work, kept, title.first_in_line, today)
+    left_over = replace(kept, ended_hold_id=kept.ended_hold_id or hold.id)  # as its slip says
+    heir = shelve(work, left_over, title.first_in_line, today)
     return [ended, heir] if heir else [ended]
 
 
@@ -78,10 +79,12 @@ async def save_with_fine(work: UnitOfWork, before: Loan, after: Loan) -> None:
     await post(work, after.member_id, postings)
 
 
-async def post(work: UnitOfWork, member_id: int, postings: Iterable[Posting]) -> list[Entry]:
+async def post(work: UnitOfWork, member_id: int, postings: Sequence[Posting]) -> list[Entry]:
     entries = [
-        posting.entered(await work.ledger.next_id(), member_id, work.now, work.actor)
-        for posting in postings
+        posting.entered(entry_id, member_id, work.now, work.caller.name)
+        for posting, entry_id in zip(
+            postings, await work.ledger.next_ids(len(postings)), strict=True
+        )
     ]
     for entry in entries:
         work.ledger.add(entry)

@@ -5,52 +5,66 @@ from typing import Literal
 
 from libraryd.domain import lending
 from libraryd.domain.books import Copy, CopyView
+from libraryd.domain.editing import Expected, check_etag
 from libraryd.domain.errors import Invalid, Refused
 from libraryd.domain.fields import generated_code
 from libraryd.domain.holds import Hold, Title
+from libraryd.domain.keys import Caller
 from libraryd.domain.ledger import Posting
 from libraryd.domain.lending import CopyFacts
+from libraryd.domain.loans import Loan
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.policy import Today
 from libraryd.services.circulation import post, save_with_fine, shelve
-from libraryd.services.service import Service, change, query
+from libraryd.services.returns import check_as_shown, take_in
+from libraryd.services.service import Service
 from libraryd.storage.unit_of_work import UnitOfWork
 
 Gone = Literal["lost", "withdrawn"]
 
 
 class CopyService(Service):
-    @change
-    async def add(self, work: UnitOfWork, book_id: int, barcode: str | None = None) -> CopyView:
-        (copy,) = await add_copies(work, await work.holds.title(book_id), [barcode])
-        return CopyView(copy.barcode, book_id, copy.status, None)
+    async def add(self, caller: Caller, book_id: int, barcode: str | None = None) -> CopyView:
+        async def decide(work: UnitOfWork) -> CopyView:
+            (copy,) = await add_copies(work, await work.holds.title(book_id), [barcode])
+            return _view(copy, None)
 
-    @change
+        return await self.transactions.change(caller, decide)
+
     async def edit(
         self,
-        work: UnitOfWork,
+        caller: Caller,
         current_barcode: str,
-        status: Gone | None = None,
+        status: Literal[Gone, "available"] | None = None,
         barcode: str | None = None,
+        expect: Expected | None = None,
     ) -> CopyView:
-        facts = await work.lending.by_barcode(current_barcode)
-        copy, loan = facts.copy, facts.open_loan
-        if barcode and barcode != copy.barcode:
-            await _check_unused(work, [barcode])
-            copy = replace(copy, barcode=barcode)
-            work.record("copy_relabelled", copy)
-        if status and status != copy.status:
-            await _take_out_of_stock(work, facts, status)
-            copy, loan = replace(copy, status=status), None
-        work.copies.save(copy)
-        return CopyView(copy.barcode, copy.book_id, copy.status, loan.due_on if loan else None)
+        async def decide(work: UnitOfWork) -> CopyView:
+            facts = await work.lending.by_barcode(current_barcode)
+            copy, loan = facts.copy, facts.open_loan
+            check_etag(caller.if_match, _view(copy, loan))
+            check_as_shown(facts, expect)
+            if barcode and barcode != copy.barcode:
+                await _check_unused(work, [barcode])
+                work.record("copy_relabelled", copy, replaced=copy.barcode)
+                facts = replace(facts, copy=(copy := replace(copy, barcode=barcode)))
+            if status == "available":
+                lending.check_not_out(facts)
+                is_kept = (await take_in(work, facts, override=True)).hold
+                copy = replace(copy, status="on_hold" if is_kept else status, ended_hold_id=None)
+            elif status and status != copy.status:
+                await _take_out_of_stock(work, facts, status)
+                copy, loan = replace(copy, status=status, ended_hold_id=None), None
+            work.copies.save(copy)
+            return _view(copy, loan)
 
-    @query
-    async def get(self, work: UnitOfWork, barcode: str) -> CopyView:
-        return await work.copies.get(barcode)
+        return await self.transactions.change(caller, decide)
 
-    @query
-    async def of_book(self, work: UnitOfWork, book_id: int, page: PageRequest) -> Page[CopyView]:
+    async def get(self, caller: Caller, barcode: str) -> CopyView:
+        return await self.transactions.read(caller).copies.get(barcode)
+
+    async def of_book(self, caller: Caller, book_id: int, page: PageRequest) -> Page[CopyView]:
+        work = self.transactions.read(caller)
         await work.books.get(book_id)
         return await work.copies.of_book(book_id, page)
 
@@ -83,6 +97,12 @@ def add_copy(
         return replace(copy, status="on_hold")
     work.copies.save(copy)
     return copy
+
+
+def _view(copy: Copy, open_loan: Loan | None) -> CopyView:
+    return CopyView(
+        copy.barcode, copy.book_id, copy.status, open_loan.due_on if open_loan else None
+    )
 
 
 async def _check_unused(work: UnitOfWork, barcodes: Sequence[str]) -> None:

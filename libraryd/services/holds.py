@@ -1,75 +1,72 @@
-from contextlib import suppress
-
-from libraryd.domain.errors import NotFound, Refused
-from libraryd.domain.holds import Hold, HoldStatus, Title, join_line
-from libraryd.domain.members import card_objections, overrule
+from libraryd.domain.editing import Expected, check_expected
+from libraryd.domain.errors import Override, Refused, overrule
+from libraryd.domain.holds import Hold, HoldStatus, join_line
+from libraryd.domain.keys import Caller
+from libraryd.domain.members import card_objections
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.services.circulation import end_hold
-from libraryd.services.service import Service, change, member_id_of, query
+from libraryd.services.service import Service
 from libraryd.storage.unit_of_work import UnitOfWork
 
 
 class HoldService(Service):
-    @change
     async def place(
-        self, work: UnitOfWork, card: str, book_id: int, override: bool = False
+        self,
+        caller: Caller,
+        card: str,
+        book_id: int,
+        override: Override = False,
+        expect: Expected | None = None,
     ) -> Hold:
-        member = (await work.members.by_card(card)).member
-        title = await work.holds.title(book_id)
-        today = await work.today()
-        has_it = await work.loans.has_title_out(member.id, book_id)
-        hold = join_line(await work.holds.next_id(), title, member, today.date, has_it=has_it)
-        overrode = overrule(card_objections(member, today.date), override)
-        work.holds.save(hold)
-        work.record(
-            "hold_placed", member_id=member.id, book_id=book_id, hold_id=hold.id, overrode=overrode
-        )
-        return hold
+        async def decide(work: UnitOfWork) -> Hold:
+            member = (await work.members.by_card(card)).member
+            check_expected(expect, member_id=member.id)
+            title, today = await work.holds.title(book_id), (await work.today()).date
+            has_it = await work.loans.has_title_out(member.id, book_id)
+            hold = join_line(await work.holds.next_id(), title, member, today, has_it=has_it)
+            overrode = overrule(card_objections(member, today), override)
+            work.holds.save(hold)
+            work.record(
+                "hold_placed",
+                member_id=member.id,
+                book_id=book_id,
+                hold_id=hold.id,
+                overrode=overrode,
+            )
+            return hold
 
-    @change
-    async def cancel(self, work: UnitOfWork, hold_id: int) -> Hold:
-        hold = await work.holds.get(hold_id)
-        if hold.member_id is not None:
-            with suppress(NotFound):  # guards its member, whom the answer names, against erasure
-                await work.members.get(hold.member_id)
-        hold = await cancel_hold(work, hold)
-        if hold.status != "cancelled":
-            raise Refused("hold_ended", f"This hold has already ended: it is {hold.status}.")
-        return hold
+        return await self.transactions.change(caller, decide)
 
-    @change
-    async def expire_if_lapsed(self, work: UnitOfWork, hold_id: int) -> bool:
-        title, hold = await _guarded(work, await work.holds.get(hold_id))
-        today = await work.today()
-        if has_lapsed := hold.has_lapsed(today.date):
-            end_hold(work, title, hold, "expired", today)
-        return has_lapsed
+    async def cancel(self, caller: Caller, hold_id: int) -> Hold:
+        async def decide(work: UnitOfWork) -> Hold:
+            title, hold = await work.holds.load(hold_id)
+            if not hold.ended_on:
+                return end_hold(work, title, hold, "cancelled", await work.today())[0]
+            if hold.status != "cancelled":
+                raise Refused("hold_ended", f"This hold has already ended: it is {hold.status}.")
+            return hold
 
-    @query
-    async def get(self, work: UnitOfWork, hold_id: int) -> Hold:
-        return await work.holds.get(hold_id)
+        return await self.transactions.change(caller, decide)
 
-    @query
+    async def expire_if_lapsed(self, caller: Caller, hold_id: int) -> bool:
+        async def decide(work: UnitOfWork) -> bool:
+            (title, hold), today = await work.holds.load(hold_id), await work.today()
+            if has_lapsed := hold.has_lapsed(today.date):
+                end_hold(work, title, hold, "expired", today)
+            return has_lapsed
+
+        return await self.transactions.change(caller, decide)
+
+    async def get(self, caller: Caller, hold_id: int) -> Hold:
+        return await self.transactions.read(caller).holds.get(hold_id)
+
     async def find(
         self,
-        work: UnitOfWork,
+        caller: Caller,
         page: PageRequest,
         card: str | None = None,
         book_id: int | None = None,
         status: HoldStatus | None = None,
     ) -> Page[Hold]:
-        return await work.holds.find(await member_id_of(work, card), book_id, status, page)
-
-
-async def cancel_hold(work: UnitOfWork, hold: Hold) -> Hold:
-    """One that has ended already is left as it is."""
-    title, hold = await _guarded(work, hold)
-    if hold.ended_on:
-        return hold
-    return end_hold(work, title, hold, "cancelled", await work.today())[0]
-
-
-async def _guarded(work: UnitOfWork, hold: Hold) -> tuple[Title, Hold]:
-    """The hold is read again, since only what is read after its title is guarded by it."""
-    title = await work.holds.title(hold.book_id)
-    return title, await work.holds.get(hold.id)
+        work = self.transactions.read(caller)
+        return await work.holds.find(await work.members.id_of(card), book_id, status, page)

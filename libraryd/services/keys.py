@@ -1,9 +1,9 @@
 import time
 
 from libraryd.domain.errors import NotFound
-from libraryd.domain.keys import Key, Role, digest, new_secret
-from libraryd.services.service import Service, query
-from libraryd.storage.unit_of_work import Transactions, UnitOfWork
+from libraryd.domain.keys import ANONYMOUS, COMMAND_LINE, Key, Role, digest, new_secret
+from libraryd.services.service import Service
+from libraryd.storage.transactions import Transactions
 
 TRUST_FOR = 3.0  # seconds, and so the longest that a revoked key goes on working
 
@@ -17,26 +17,22 @@ class KeyService(Service):
         hashed, now = digest(secret), time.monotonic()
         if (known := self._trusted.get(hashed)) and now < known[1]:
             return known[0]
-        async with self.transactions.unguarded() as work:
-            key = await work.keys.live(hashed)
-        if key:
+        if key := await self.transactions.read(ANONYMOUS).keys.live(hashed):
             self._trusted[hashed] = key, now + TRUST_FOR
         return key
 
     async def create(self, name: str, role: Role) -> str:
         """Returns the secret, which is stored only as a hash."""
-        secret = new_secret()
-        async with self.transactions.unguarded() as work:
-            await work.keys.add(name, role, digest(secret), work.now)
+        secret, work = new_secret(), self.transactions.upkeep()
+        await work.keys.add(name, role, digest(secret), work.now)
         return secret
 
-    @query
-    async def all(self, work: UnitOfWork) -> list[Key]:
-        return await work.keys.all()
+    async def all(self) -> list[Key]:
+        return await self.transactions.read(COMMAND_LINE).keys.all()
 
     async def revoke(self, name: str) -> int:
         """Revokes every key of that name, and returns how many there were."""
-        async with self.transactions.unguarded() as work:
-            if count := await work.keys.revoke(name, work.now):
-                return count
+        work = self.transactions.upkeep()
+        if count := await work.keys.revoke(name, work.now):
+            return count
         raise NotFound("key", "name")

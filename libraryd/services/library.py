@@ -1,5 +1,6 @@
 from libraryd.services.books import BookService
 from libraryd.services.copies import CopyService
+from libraryd.services.exports import ExportService
 from libraryd.services.history import HistoryService
 from libraryd.services.holds import HoldService
 from libraryd.services.imports.service import ImportService
@@ -9,9 +10,10 @@ from libraryd.services.loans import LoanService
 from libraryd.services.members import MemberService
 from libraryd.services.notices import NoticeService
 from libraryd.services.policy import PolicyService
+from libraryd.services.privacy import PrivacyService
 from libraryd.services.reports import ReportService
 from libraryd.storage.caching_books import CachingBookRepository
-from libraryd.storage.unit_of_work import Transactions
+from libraryd.storage.transactions import Transactions
 
 
 class LibraryService:
@@ -20,6 +22,7 @@ class LibraryService:
     def __init__(self, transactions: Transactions, books: CachingBookRepository) -> None:
         self.books = BookService(transactions, books)
         self.copies = CopyService(transactions)
+        self.exports = ExportService(transactions)
         self.history = HistoryService(transactions)
         self.holds = HoldService(transactions)
         self.imports = ImportService(transactions)
@@ -29,4 +32,5 @@ class LibraryService:
         self.members = MemberService(transactions)
         self.notices = NoticeService(transactions)
         self.policy = PolicyService(transactions)
+        self.privacy = PrivacyService(transactions)
         self.reports = ReportService(transactions)

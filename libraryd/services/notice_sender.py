@@ -4,6 +4,7 @@ import asyncio
 from datetime import datetime, timedelta
 
 import structlog
+from opentelemetry.metrics import Observation
 
 from libraryd.domain import notices
 from libraryd.domain.errors import Unavailable
@@ -11,9 +12,10 @@ from libraryd.domain.notices import NoticeStatus, OutgoingNotice
 from libraryd.domain.policy import Today
 from libraryd.runtime.mail import SEND_TIMEOUT, Mailer, MailError, MailServerUnusable, Undeliverable
 from libraryd.runtime.telemetry import Telemetry
-from libraryd.storage.unit_of_work import Transactions
+from libraryd.storage.transactions import Transactions
 
 POLL_INTERVAL = 1.0
+LOOK_INTERVAL = timedelta(seconds=10)  # for the oldest pending notice
 LEASE = timedelta(seconds=3 * SEND_TIMEOUT)  # after this, a notice's sender is taken for dead
 
 log = structlog.get_logger()
@@ -54,6 +56,13 @@ class NoticeSender:
         self._outcomes = telemetry.meter.create_counter(
             "libraryd.notices", description="Attempts to send a notice, by outcome"
         )
+        self._oldest: datetime | None = None
+        self._looked_at: datetime | None = None
+        telemetry.gauge(
+            "libraryd.notices.oldest_pending_seconds",
+            "How long the oldest unsent notice has waited",
+            self._longest_wait,
+        )
 
     async def send_pending(self) -> None:
         try:
@@ -64,21 +73,26 @@ class NoticeSender:
         finally:
             self._mailer.hang_up()
 
+    def _longest_wait(self) -> list[Observation]:
+        now = self._transactions.upkeep().now
+        return [Observation(max(0, (now - (self._oldest or now)).total_seconds()))]
+
     async def _send_next(self) -> bool:
         """False when the outbox is empty, or when the mail server needs time."""
-        async with self._transactions.unguarded() as work:
-            if self._backoff.holds(work.now):
-                return False
-            outgoing = await work.notices.claim(work.now, work.now + LEASE)
-            if not outgoing:
-                return False
-            today = await work.today()
-        outcome, failure = await self._deliver(outgoing, today)
-        async with self._transactions.unguarded() as work:
-            if isinstance(failure, MailServerUnusable):
-                self._backoff.failed(work.now)
-            retry_at = work.now + notices.retry_delay(outgoing.attempts)
-            await work.notices.settle(outgoing, outcome, retry_at)
+        work = self._transactions.upkeep()
+        if not self._looked_at or abs(work.now - self._looked_at) >= LOOK_INTERVAL:
+            self._looked_at, self._oldest = work.now, await work.notices.oldest_pending()
+        if self._backoff.holds(work.now):
+            return False
+        if not (outgoing := await work.notices.claim(work.now, work.now + LEASE)):
+            return False
+        outcome, failure = await self._deliver(outgoing, await work.today())
+        work = self._transactions.upkeep()
+        if isinstance(failure, MailServerUnusable):
+            self._backoff.failed(work.now)
+        await work.notices.settle(
+            outgoing, outcome, work.now + notices.retry_delay(outgoing.attempts)
+        )
         self._outcomes.add(1, {"outcome": outcome})
         return outcome != "pending"
 

@@ -1,14 +1,14 @@
 from datetime import timedelta
 
+from libraryd.domain.keys import Caller
 from libraryd.domain.paging import Page, PageRequest
-from libraryd.domain.reports import DayCount, FetchLine, OverdueLine
-from libraryd.services.service import Service, query
-from libraryd.storage.unit_of_work import UnitOfWork
+from libraryd.domain.reports import DayCount, FetchLine, OverdueLine, ShelfLine
+from libraryd.services.service import Service
 
 
 class ReportService(Service):
-    @query
-    async def overdue(self, work: UnitOfWork, page: PageRequest) -> Page[OverdueLine]:
+    async def overdue(self, caller: Caller, page: PageRequest) -> Page[OverdueLine]:
+        work = self.transactions.read(caller)
         today = await work.today()
         return (await work.reports.overdue(today.date, page)).map(
             lambda row: OverdueLine(
@@ -19,13 +19,15 @@ class ReportService(Service):
             )
         )
 
-    @query
-    async def to_fetch(self, work: UnitOfWork, page: PageRequest) -> Page[FetchLine]:
-        return await work.reports.to_fetch(page)
+    async def to_fetch(self, caller: Caller, page: PageRequest) -> Page[FetchLine]:
+        return await self.transactions.read(caller).reports.to_fetch(page)
 
-    @query
-    async def loans_per_day(self, work: UnitOfWork, days: int) -> Page[DayCount]:
+    async def hold_shelf(self, caller: Caller, page: PageRequest) -> Page[ShelfLine]:
+        return await self.transactions.read(caller).reports.hold_shelf(page)
+
+    async def loans_per_day(self, caller: Caller, days: int) -> Page[DayCount]:
         """Oldest first, ending with the library's today."""
+        work = self.transactions.read(caller)
         today = (await work.today()).date
         dates = [today - timedelta(ago) for ago in reversed(range(days))]
         counts = await work.reports.loans_per_day(dates[0])

@@ -3,20 +3,26 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import date, timedelta
+from functools import partial
+from itertools import groupby
+from operator import attrgetter
 
 import structlog
 from opentelemetry.metrics import Observation
 
 from libraryd.domain.errors import NotFound
-from libraryd.domain.keys import SCANNER
-from libraryd.domain.notices import NoticeKind, due_dates_to_notify
+from libraryd.domain.keys import SCANNER, Caller
+from libraryd.domain.notices import LONGEST_RETRY, NoticeKind, due_dates_to_notify
+from libraryd.domain.policy import Today
 from libraryd.domain.reports import CHART_DAYS
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.services.holds import HoldService
-from libraryd.storage.unit_of_work import Transactions, UnitOfWork
+from libraryd.services.privacy import PrivacyService
+from libraryd.storage.repositories.privacy import Link
+from libraryd.storage.transactions import Transactions
+from libraryd.storage.unit_of_work import UnitOfWork
 
 BATCH_SIZE = 1000
 KEEP_ANSWERS = timedelta(hours=24)
@@ -33,66 +39,86 @@ class ScanResult:
 
 
 class OverdueScanner:
-    """Borrows a connection for one batch at a time, and takes no new batch once `stopping`."""
+    """Works a batch at a time, and takes no new batch once `stopping`."""
 
     def __init__(
         self, transactions: Transactions, telemetry: Telemetry, stopping: asyncio.Event
     ) -> None:
         self._transactions = transactions
         self._holds = HoldService(transactions)
+        self._privacy = PrivacyService(transactions)
         self._telemetry = telemetry
         self._stopping = stopping
         self._overdue: list[Observation] = []
         telemetry.gauge("libraryd.loans.overdue", "As of the last scan", lambda: self._overdue)
 
     async def scan(self) -> ScanResult:
-        began, result = time.monotonic(), ScanResult()
+        began, result, work = time.monotonic(), ScanResult(), self._transactions.upkeep()
         with self._telemetry.span("overdue scan"):
-            async with self._transactions.unguarded() as work:
-                today = await work.today()
-                result.overdue = await work.loans.count_overdue(today.date)
-                lapsed = await work.holds.lapsed_ids(today.date)
-                await work.reports.total_up_loans(today.date - timedelta(CHART_DAYS))
+            today = await work.today()
+            result.overdue = await work.loans.count_overdue(today.date)
             self._overdue = [Observation(result.overdue)]
-            result.expired_holds = await self._expire(lapsed)
+            await work.reports.total_up_loans(today.date - timedelta(CHART_DAYS))
+            await work.notices.release_after(work.now + 2 * LONGEST_RETRY, work.now)
+            for hold_id in await work.holds.lapsed_ids(today.date):
+                expiring = partial(self._holds.expire_if_lapsed, SCANNER, hold_id)
+                result.expired_holds += await self._unless_it_fails(expiring) or 0
             for kind, (first, last) in due_dates_to_notify(today.date).items():
-                result.notices += await self._write_notices(kind, first, last)
-            await self._in_batches(lambda w: w.answers.purge(w.now - KEEP_ANSWERS, BATCH_SIZE))
-            if today.policy.history_days is not None:
-                before = today.date - timedelta(today.policy.history_days)
-                result.unlinked = await self._in_batches(
-                    lambda work: work.privacy.unlink_history(before, BATCH_SIZE)
-                )
+                result.notices += await self._write_notices(work, kind, first, last)
+            while self._goes_on and await work.answers.purge(work.now - KEEP_ANSWERS, BATCH_SIZE):
+                pass
+            result.unlinked = await self._forget(work, today)
             log.info("scanned", **asdict(result), seconds=round(time.monotonic() - began, 3))
         return result
 
-    async def _expire(self, hold_ids: list[int]) -> int:
-        expired = 0
-        for hold_id in hold_ids:
-            if self._stopping.is_set():
-                break
-            with suppress(NotFound):  # its book has been deleted since
-                expired += await self._holds.expire_if_lapsed(SCANNER, hold_id)
-        return expired
+    @property
+    def _goes_on(self) -> bool:
+        return not self._stopping.is_set()
 
-    async def _write_notices(self, kind: NoticeKind, first_due: date, last_due: date) -> int:
-        due_on, loan_id, total = first_due, 0, 0
-        while not self._stopping.is_set():
-            async with self._transactions.unguarded() as work:
-                batch = await work.notices.write_for_loans(
-                    kind, (due_on, loan_id), last_due, BATCH_SIZE, work.now
-                )
-            if not batch:
-                break
-            due_on, loan_id, written = batch
-            total += written
+    async def _unless_it_fails(self, change: Callable[[], Awaitable[int | None]]) -> int | None:
+        """One record that cannot be changed is left for the next scan, and blocks no other."""
+        try:
+            return await change() if self._goes_on else 0
+        except NotFound:  # it has been deleted since
+            return 0
+        except Exception as error:
+            await self._transactions.upkeep().today()  # in an outage this ends the scan
+            log.warning("scan skipped a change", error=error)
+            return None
+
+    async def _unlink(
+        self, unlink: Callable[[Caller, list[Link]], Awaitable[int]], links: list[Link]
+    ) -> int:
+        """A batch that fails is tried again member by member."""
+        if (count := await self._unless_it_fails(partial(unlink, SCANNER, links))) is not None:
+            return count
+        member_of = attrgetter("member_id")
+        members = [list(own) for _, own in groupby(sorted(links, key=member_of), member_of)]
+        return sum([await self._unlink(unlink, own) for own in members]) if members[1:] else 0
+
+    async def _write_notices(
+        self, work: UnitOfWork, kind: NoticeKind, first_due: date, last_due: date
+    ) -> int:
+        after, total = (first_due, 0), 0
+        while self._goes_on and (
+            batch := await work.notices.write_for_loans(kind, after, last_due, BATCH_SIZE, work.now)
+        ):
+            after, total = batch[:2], total + batch[2]
         return total
 
-    async def _in_batches(self, batch: Callable[[UnitOfWork], Awaitable[int]]) -> int:
-        total = 0
-        while not self._stopping.is_set():
-            async with self._transactions.unguarded() as work:
-                if not (count := await batch(work)):
-                    break
-            total += count
+    async def _forget(self, work: UnitOfWork, today: Today) -> int:
+        total, privacy = 0, self._privacy
+        for member_id in await work.privacy.half_erased():
+            await self._unless_it_fails(partial(privacy.finish_erasing, SCANNER, member_id))
+        if (days := today.policy.history_days) is not None:
+            before = today.date - timedelta(days)
+            for old, unlink in [
+                (work.privacy.old_loans, privacy.unlink_loans),
+                (work.privacy.old_holds, privacy.unlink_holds),
+            ]:
+                last = None
+                while self._goes_on and (links := await old(before, last, BATCH_SIZE)):
+                    total, last = total + await self._unlink(unlink, links), links[-1]
+        while self._goes_on and await work.privacy.awaits_blurring():
+            await privacy.blur(SCANNER)
         return total

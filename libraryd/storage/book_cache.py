@@ -2,7 +2,7 @@
 
 A reader that misses puts a lease in the record's place before it asks the database, and may
 fill the cache only while that lease is still there. An edit deletes whichever it finds, so a
-slow reader can never put the old record back.
+slow reader can never put the old record back. Readers that arrive together share one MGET.
 """
 
 import asyncio
@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 import orjson
 import structlog
+from opentelemetry.metrics import Observation
 from opentelemetry.trace import SpanKind
 from pydantic import TypeAdapter, ValidationError
 from redis import RedisError
@@ -24,6 +25,7 @@ from redis.backoff import NoBackoff
 from libraryd.domain.books import Book
 from libraryd.runtime.lifecycle import StartError
 from libraryd.runtime.telemetry import Telemetry
+from libraryd.storage.sharing import Sharing
 
 TIME_TO_LIVE = 60  # bounds how long a record can be stale when an invalidation is lost
 CALL_TIMEOUT = 0.25
@@ -43,6 +45,9 @@ _GET_OR_LEASE = """
 _FILL = """
     if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('SET', KEYS[1], ARGV[2], 'KEEPTTL') end
 """
+# Every command that we use. A read-only or full Redis answers PING, and still is of no use.
+_PROBE = "libraryd:probe"
+_CHECK = [("DEL", _PROBE), ("EVAL", _GET_OR_LEASE, 1, _PROBE, "x", 1), ("MGET", _PROBE)]
 _SPAN_ATTRIBUTES = {"db.system.name": "redis"}
 _FAILURES = (RedisError, OSError)  # TimeoutError is an OSError
 
@@ -52,15 +57,21 @@ log = structlog.get_logger()
 class RedisBookCache:
     """With no URL there is no cache, and every read goes to the database."""
 
-    def __init__(self, url: str | None, library_id: str, telemetry: Telemetry) -> None:
+    def __init__(self, url: str | None, telemetry: Telemetry, *, required: bool = True) -> None:
         self._url = url
+        self._required = required
         self._redis: Redis | None = None
-        self._prefix = f"libraryd:{library_id}:book:"  # libraries may share one Redis
+        self._read = Sharing(self._read_together)
         self._telemetry = telemetry
         self._hits = telemetry.counter("libraryd.cache.hits", "Book reads answered by Redis")
         self._misses = telemetry.counter("libraryd.cache.misses", "Book reads that were not")
         self._failures = 0
         self._recovery: asyncio.Task[None] | None = None
+        telemetry.gauge(
+            "libraryd.cache.up",
+            "0 while reads skip Redis",
+            lambda: [Observation(int(not self._recovery))] if self._redis else [],
+        )
 
     async def start(self) -> None:
         if not self._url:
@@ -72,10 +83,13 @@ class RedisBookCache:
                 self._url, retry=Retry(NoBackoff(), 1), socket_timeout=None, max_connections=2048
             )
             async with asyncio.timeout(START_TIMEOUT):
-                await self._redis.ping()
+                for command in _CHECK:
+                    await self._redis.execute_command(*command)  # type: ignore[no-untyped-call]
         except (*_FAILURES, TypeError, ValueError) as error:  # the last two: options in the URL
-            cause = str(error) or "it did not answer in time"
-            raise StartError(f"cannot use Redis: {cause}") from None
+            if self._required or not isinstance(error, _FAILURES):
+                cause = str(error) or "it did not answer in time"
+                raise StartError(f"cannot use Redis: {cause}") from None
+            self._skip(error)
 
     async def close(self) -> None:
         redis, self._redis = self._redis, None
@@ -88,51 +102,80 @@ class RedisBookCache:
     async def state(self) -> Literal["up", "down", "off"]:
         if not self._redis:
             return "off"
-        return "up" if not self._recovery and await self._call("PING") else "down"
+        return "up" if not self._recovery and await self._works() else "down"
 
-    async def get(self, book_id: int, load: Callable[[], Awaitable[Book]]) -> Book:
-        key = f"{self._prefix}{book_id}"
+    async def get(self, key: str, load: Callable[[], Awaitable[Book]]) -> Book:
         found = None
-        if not self._recovery:
-            lease = _LEASE + secrets.token_bytes(8)
-            found = await self._call("EVAL", _GET_OR_LEASE, 1, key, lease, TIME_TO_LIVE)
+        if self._redis and not self._recovery:
+            with self._span("MGET"):
+                found = await self._read(key)
         if found and not found.startswith(_LEASE):
             with suppress(ValidationError):  # another release may have written it
                 book = _BOOK.validate_json(found)
                 self._hits.add(1)
                 return book
         self._misses.add(1)
+        if found == b"":
+            lease = _LEASE + secrets.token_bytes(8)
+            found = await self._write("EVAL", _GET_OR_LEASE, 1, key, lease, TIME_TO_LIVE)
         book = await load()
         if found:
-            await self._call("EVAL", _FILL, 1, key, found, orjson.dumps(book))
+            await self._write("EVAL", _FILL, 1, key, found, orjson.dumps(book))
         return book
 
-    async def invalidate(self, book_id: int) -> None:
+    async def invalidate(self, key: str) -> None:
         """Tried even while reads skip Redis: other instances may still reach it."""
-        await self._call("DEL", f"{self._prefix}{book_id}")
+        if self._redis:
+            await self._write("DEL", key)
 
-    async def _call(self, command: str, *arguments: Any) -> Any:
-        if not self._redis:
-            return None
+    async def _read_together(self, keys: list[str]) -> list[bytes | None]:
+        """Empty for a record that is not there, and None if Redis failed."""
         try:
-            with self._telemetry.span(f"cache {command}", SpanKind.CLIENT, _SPAN_ATTRIBUTES):
-                async with asyncio.timeout(CALL_TIMEOUT):
-                    reply = await self._redis.execute_command(command, *arguments)  # type: ignore[no-untyped-call]
+            return [value or b"" for value in await self._call("MGET", *keys)]
+        except _FAILURES:
+            return [None] * len(keys)
+
+    async def _write(self, command: str, *arguments: Any) -> Any:
+        """Only a write that succeeds ends a run of failures: a replica still answers reads."""
+        with suppress(*_FAILURES), self._span(command):
+            reply = await self._call(command, *arguments)
+            self._failures = 0
+            return reply
+
+    async def _works(self) -> bool:
+        try:
+            for command in _CHECK:
+                await self._call(*command)
+        except _FAILURES:
+            return False
+        self._failures = 0
+        return True
+
+    async def _call(self, *command: Any) -> Any:
+        if not self._redis:
+            raise ConnectionError
+        try:
+            async with asyncio.timeout(CALL_TIMEOUT):
+                return await self._redis.execute_command(*command)  # type: ignore[no-untyped-call]
         except _FAILURES as error:
             self._failures += 1
             if self._failures >= FAILURES_BEFORE_SKIPPING and not self._recovery and self._redis:
-                log.warning("cache unavailable", error=type(error).__name__)
-                self._recovery = asyncio.create_task(
-                    self._recover(), name="cache recovery", context=Context()
-                )
-            return None
-        self._failures = 0
-        return reply
+                self._skip(error)
+            raise
+
+    def _skip(self, error: Exception) -> None:
+        log.warning("cache unavailable", error=type(error).__name__)
+        self._recovery = asyncio.create_task(
+            self._recover(), name="cache recovery", context=Context()
+        )
 
     async def _recover(self) -> None:
         """Checked in the background, so that no read ever waits to find out."""
-        while self._failures:
+        await asyncio.sleep(RECHECK_INTERVAL)
+        while not await self._works():
             await asyncio.sleep(RECHECK_INTERVAL)
-            await self._call("PING")
         self._recovery = None
         log.info("cache available")
+
+    def _span(self, command: str) -> Any:
+        return self._telemetry.span(f"cache {command}", SpanKind.CLIENT, _SPAN_ATTRIBUTES)

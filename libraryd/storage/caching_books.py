@@ -2,23 +2,23 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from libraryd.domain.books import Book
+from libraryd.domain.keys import Caller
 from libraryd.storage.book_cache import RedisBookCache
-from libraryd.storage.unit_of_work import Transactions
+from libraryd.storage.transactions import Transactions
 
 
 class CachingBookRepository:
     """Book records for display. No decision reads them, and they hold no availability."""
 
-    def __init__(self, transactions: Transactions, cache: RedisBookCache) -> None:
+    def __init__(self, transactions: Transactions, cache: RedisBookCache, library_id: str) -> None:
         self._transactions = transactions
         self._cache = cache
+        self._prefix = f"libraryd:{library_id}:book:"  # libraries may share one Redis
 
-    async def get(self, book_id: int) -> Book:
-        async def load() -> Book:
-            async with self._transactions.unguarded() as work:
-                return await work.books.get(book_id)
-
-        return await self._cache.get(book_id, load)
+    async def get(self, caller: Caller, book_id: int) -> Book:
+        return await self._cache.get(
+            f"{self._prefix}{book_id}", lambda: self._transactions.read(caller).books.get(book_id)
+        )
 
     @asynccontextmanager
     async def changing(self, book_id: int) -> AsyncIterator[None]:
@@ -26,4 +26,4 @@ class CachingBookRepository:
         try:
             yield
         finally:
-            await self._cache.invalidate(book_id)
+            await self._cache.invalidate(f"{self._prefix}{book_id}")

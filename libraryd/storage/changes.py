@@ -1,38 +1,49 @@
 """Everything that one use case writes, as one guarded statement.
 
 Each title and member has a version. A use case notes the versions of what it reads; its
-statement raises them all, and fails as a whole if any has moved. So no lock is held while
-Python thinks, and yet no decision is ever written on facts that have changed.
+statement raises them all, and fails as a whole if any has moved, or the policy has. So no lock
+is held while Python thinks, and yet no decision is written on facts that have changed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection
+from dataclasses import fields
 from functools import cache
 from typing import Any, Literal
 
-import orjson
-from sqlalchemy import JSON, FromClause, Table, bindparam, case, func, literal_column, select
-from sqlalchemy.dialects.postgresql import Insert, insert
+import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY, Insert, insert
 
 from libraryd.storage.connection import Connection
-from libraryd.storage.query import Expression, Query, Statement, number, scalar, string
-from libraryd.storage.tables import versions
+from libraryd.storage.failures import StorageFault
+from libraryd.storage.query import Expression, Statement, as_json, constant, scalar, string
+from libraryd.storage.tables import lost_race, policy, versions
 
-Kind = Literal["book", "member", "policy", "import"]
+Kind = Literal["book", "member", "copy", "policy", "import", "privacy"]
 Subject = tuple[Kind, int]
 
 
-def version_of(kind: Kind | Expression, subject_id: Any) -> Expression:
-    stored = select(versions.c.version).where(versions.c.kind == kind, versions.c.id == subject_id)
-    return func.coalesce(scalar(stored, versions), 0)
+def version_of(kind: Expression, subject_id: Any) -> Expression:
+    stored = sa.select(versions.c.version).where(
+        versions.c.kind == kind, versions.c.id == subject_id
+    )
+    return sa.func.coalesce(scalar(stored, versions), sa.literal_column("0"))
 
 
 class Writer:
-    """How rows reach one table. Columns that have a default are left to it."""
+    """How a record reaches its table: each field that is not just `shown` has a column."""
 
-    def __init__(self, table: Table, *, with_id: bool = False) -> None:
+    def __init__(
+        self,
+        table: sa.Table,
+        record: type,
+        shown: Collection[str] = (),
+        derived: Collection[str] = (),
+    ) -> None:
         self.table = table
-        self.data_columns = [column.name for column in table.c if column.server_default is None]
-        self.columns = ["id", *self.data_columns] if with_id else self.data_columns
+        self.columns = [*(each.name for each in fields(record) if each.name not in shown), *derived]
+        needed = {column.name for column in table.c if column.server_default is None}
+        if odd := (set(self.columns) - set(table.c.keys())) | (needed - set(self.columns)):
+            raise StorageFault(f"{record.__name__} and {table.name} disagree about {odd}")
 
     def on_conflict(self, statement: Insert) -> Insert:
         return statement
@@ -41,123 +52,112 @@ class Writer:
 class Upserter(Writer):
     """For records that carry their id: a new one is inserted, a known one replaced."""
 
-    def __init__(self, table: Table) -> None:
-        super().__init__(table, with_id=True)
-
     def on_conflict(self, statement: Insert) -> Insert:
-        values = {name: statement.excluded[name] for name in self.data_columns}
+        values = {name: statement.excluded[name] for name in self.columns if name != "id"}
         return statement.on_conflict_do_update(index_elements=["id"], set_=values)
 
 
 class Changes:
-    def __init__(self) -> None:
+    def __init__(self, *, read_only: bool = False) -> None:
+        self.read_only = read_only
         self.versions: dict[Subject, int] = {}
-        self._rows: dict[Writer, dict[object, object]] = {}
-        self._afterwards: list[tuple[Statement, Mapping[str, object]]] = []
-
-    def __bool__(self) -> bool:
-        return bool(self._rows or self._afterwards)
+        self.policies: set[str] = set()  # the revision that was decided on
+        self.guarded: set[Subject] = set()  # also what is new, and the copies of a guarded title
+        self.rows: dict[Writer, dict[object, Any]] = {}
+        self.afterwards: list[tuple[Statement, dict[str, object]]] = []
 
     def guard(self, kind: Kind, subject_id: int, version: int) -> None:
         """The first reading counts: a later one may already include another's change."""
         self.versions.setdefault((kind, subject_id), version)
+        self.guarded.add((kind, subject_id))
 
-    def add(self, writer: Writer, row: object, row_id: int | None = None) -> None:
-        """`row` is a dataclass or a dict; whatever is not a column is ignored.
+    def require(self, kind: Kind, subject_id: int | None) -> None:
+        if subject_id is not None and (kind, subject_id) not in self.guarded:
+            raise StorageFault(f"a {kind}'s rows are used before the {kind} is loaded and guarded")
 
-        It replaces an earlier one with the same `row_id`, and takes its turn from now.
-        """
-        rows = self._rows.setdefault(writer, {})
-        rows.pop(row_id, None)
-        rows[row_id or object()] = row
+    def add(self, writer: Writer, record: Any, **derived: object) -> None:
+        """A record replaces an earlier one with the same id, and takes its turn from now."""
+        self._allow({kind: [getattr(record, name)] for kind, name in writer.table.info.items()})
+        rows, key = self.rows.setdefault(writer, {}), getattr(record, "id", None) or object()
+        rows.pop(key, None)
+        if derived:
+            record = {n: getattr(record, n) for n in writer.columns if n not in derived} | derived
+        rows[key] = record
 
-    def unwritten(self, writer: Writer) -> list[Any]:
-        return list(self._rows.get(writer, {}).values())
+    def then(self, statement: Statement, owners: dict[Kind, Any], /, **values: object) -> None:
+        """For a change that is more than rows. `owners` says whose rows it writes, by id."""
+        if not owners and any(table.info for table in statement.written):
+            raise StorageFault(f"{statement.name} must say whose rows it writes")
+        self._allow(owners)
+        self.afterwards.append((statement, values))
 
-    def then(self, statement: Statement, /, **parameters: object) -> None:
-        """For the rare change that is more than rows. It runs in the same transaction."""
-        self._afterwards.append((statement, parameters))
+    def absorb(self, other: "Changes") -> bool:
+        """Two changes to one title or member cannot share a write."""
+        if is_apart := self.versions.keys().isdisjoint(other.versions):
+            self.versions |= other.versions
+            self.policies |= other.policies
+            for writer, rows in other.rows.items():
+                self.rows.setdefault(writer, {}).update(rows)
+        return is_apart
 
-    async def write(self, connection: Connection) -> None:
-        """Raises Conflict, with nothing written, if a guard or a unique index objects."""
-        if not self._afterwards:
-            await self._write_rows(connection)
-            return
-        async with connection.transaction():
-            await self._write_rows(connection)
-            for statement, parameters in self._afterwards:
-                await connection.execute(statement, **parameters)
+    def guards(self) -> dict[str, Any]:
+        # Sorted, so that all transactions lock in one order and none can deadlock.
+        seen = [{"kind": k, "id": i, "version": v} for (k, i), v in sorted(self.versions.items())]
+        return {"new_versions": as_json(seen), "revisions": list(self.policies)}
 
-    async def _write_rows(self, connection: Connection) -> None:
-        rows = {writer.table.name: _json(self.unwritten(writer)) for writer in self._rows}
-        statement = _guarded_write(frozenset(self._rows))
-        await connection.execute(statement, versions=_versions_json(self.versions), **rows)
+    async def write(self, connection: Connection, lock_timeout: str = "0") -> None:
+        """Raises Conflict, with nothing written, if a guard objects."""
+        rows = {f"new_{w.table.name}": as_json([*each.values()]) for w, each in self.rows.items()}
+        values = {**self.guards(), **rows, "lock_timeout": lock_timeout}
+        await connection.run(_guarded_write(frozenset(self.rows)), values)
+        for statement, values in self.afterwards:
+            await connection.run(statement, values)
 
-
-async def current_version(connection: Connection, kind: Kind, subject_id: int) -> int:
-    return await connection.one(_VERSION, kind=kind, id=subject_id)
-
-
-async def lock(connection: Connection, subjects: frozenset[Subject]) -> None:
-    """Keep others from changing `subjects` until the transaction ends."""
-    await connection.execute(_LOCK, versions=_versions_json(dict.fromkeys(subjects, 0)))
-
-
-def id_query(table: Table) -> Query[int]:
-    """Ids are drawn before the write, so the stored answer can be part of it."""
-    ids = select(next_id(table)).select_from(func.generate_series(1, number("count")))
-    return Query(f"next {table.name} ids", int, ids)
-
-
-def next_id(table: Table) -> Expression:
-    return func.nextval(literal_column(f"'{table.name}_id_seq'"))
-
-
-def _json(rows: object) -> str:
-    return orjson.dumps(rows).decode()
+    def _allow(self, owners: dict[Kind, Any]) -> None:
+        if self.read_only:
+            raise StorageFault("a read cannot save: use `transactions.change`")
+        for kind, ids in owners.items():
+            for subject_id in ids:
+                self.require(kind, subject_id)
 
 
-def _versions_json(seen: Mapping[Subject, int]) -> str:
-    # Sorted, so that all transactions lock in one order and none can deadlock.
-    return _json([{"kind": k, "id": i, "version": v} for (k, i), v in sorted(seen.items())])
-
-
-def _sent(table: Table) -> FromClause:
-    rows = bindparam(table.name, type_=JSON)
-    recordset = func.json_populate_recordset(literal_column(f"NULL::{table.name}"), rows)
+def _sent(table: sa.Table) -> sa.FromClause:
+    rows = sa.cast(string(f"new_{table.name}"), sa.JSON)
+    recordset = sa.func.json_populate_recordset(sa.literal_column(f"NULL::{table.name}"), rows)
     return recordset.table_valued(*table.c.keys())
 
 
-def _claim(step: int) -> Insert:
-    seen = _sent(versions)
-    claimed = select(seen.c.kind, seen.c.id, seen.c.version + step)
+def _claim(step: str) -> Insert:
+    claimed = sa.select(_seen.c.kind, _seen.c.id, _seen.c.version + sa.literal_column(step))
     return insert(versions).from_select(["kind", "id", "version"], claimed)
 
 
-_VERSION = Query("get version", int, select(version_of(string("kind"), number("id"))))
-_LOCK = Statement(
-    "lock",
-    _claim(0).on_conflict_do_update(
-        constraint=versions.primary_key, set_={"version": versions.c.version}
-    ),
-)
+def _policy_has_moved(row: sa.FromClause) -> Expression:
+    return row.c.revision != sa.any_(sa.bindparam("revisions", type_=ARRAY(sa.Text)))
+
+
+_seen = _sent(versions)
+_keep = {"version": versions.c.version}
+LOCK = Statement("lock", _claim("0").on_conflict_do_update(versions.primary_key, set_=_keep))
+_moved = sa.exists().where(_seen.c.version != version_of(_seen.c.kind, _seen.c.id))
+CHECK = Statement("check facts", sa.select(lost_race).where(_moved | _policy_has_moved(policy)))
 
 
 @cache
 def _guarded_write(writers: frozenset[Writer]) -> Statement:
-    claim = _claim(1)
-    # A version that has moved becomes NULL, which its column refuses: that undoes everything.
-    raised = case((claim.excluded.version == versions.c.version + 1, claim.excluded.version))
-    guard = (
-        claim.on_conflict_do_update(constraint=versions.primary_key, set_={"version": raised})
-        .returning(versions.c.id)
-        .cte("guard")
+    claim = _claim("1")
+    is_next = claim.excluded.version == versions.c.version + sa.literal_column("1")
+    raised = {"version": sa.case((is_next, claim.excluded.version), else_=lost_race)}
+    guard = claim.on_conflict_do_update(versions.primary_key, set_=raised).returning(versions.c.id)
+    held = sa.select(policy.c.revision).with_for_update(read=True).subquery()
+    # These run in order, and before the writes, which the main query does not read.
+    statement = sa.select(
+        sa.func.set_config(constant("lock_timeout"), string("lock_timeout"), sa.true()),
+        sa.select(sa.func.count()).select_from(guard.cte("guard")).scalar_subquery(),
+        sa.select(sa.case((_policy_has_moved(held), lost_race))).scalar_subquery(),
     )
-    # The main query runs before the writes that it does not read, so the guards lock first.
-    statement = select(func.count()).select_from(guard)
     for writer in sorted(writers, key=lambda writer: writer.table.name):
-        sent = _sent(writer.table)
-        rows = select(*(sent.c[name] for name in writer.columns))
+        rows = sa.select(*_sent(writer.table).c[tuple(writer.columns)])
         write = insert(writer.table).from_select(writer.columns, rows, include_defaults=False)
         statement = statement.add_cte(writer.on_conflict(write).cte(f"write_{writer.table.name}"))
     return Statement("write changes", statement)

@@ -1,197 +1,170 @@
-"""The connection pool, and the fair, bounded queue in front of it."""
+"""SQLAlchemy's pool, and the fair, bounded queues in front of it."""
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext
 from typing import Any
+from weakref import WeakSet
 
 import psycopg
 from opentelemetry.metrics import Observation
-from psycopg.types.numeric import Int8BinaryDumper
-from sqlalchemy import event, func, select
+from sqlalchemy import event, func, select, text
 from sqlalchemy.exc import DBAPIError, DisconnectionError
-from sqlalchemy.ext.asyncio import create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from libraryd.domain.errors import Unavailable
 from libraryd.runtime.lifecycle import StartError
 from libraryd.runtime.problems import TOO_BUSY
-from libraryd.runtime.sockets import is_readable
 from libraryd.runtime.telemetry import Telemetry
-from libraryd.storage.connection import (
-    STATEMENT_TIMEOUT,
-    Connection,
-    database_unavailable,
-)
+from libraryd.storage import driver
+from libraryd.storage.connection import Connection
+from libraryd.storage.failures import database_unavailable
 from libraryd.storage.query import Statement, number
 
-CONNECT_TIMEOUT = 3.0
-HOST_TIMEOUT = 2  # of that, for each host of a URL that names several
 WAIT_TIMEOUT = 2.0
 MAX_WAITING = 256
+FULL_SERVER_PAUSE = 1.0
 
-SESSION_SETTINGS = {
-    "statement_timeout": f"{STATEMENT_TIMEOUT:g}s",
-    "idle_in_transaction_session_timeout": "10s",  # a frozen instance gives up its locks
-    "timezone": "UTC",
-    "jit": "off",
-    "max_parallel_workers_per_gather": "0",  # starting one takes longer than any of our queries
-    "random_page_cost": "1.1",
-    "enable_seqscan": "off",  # a plan cached while a table was tiny must not scan it once grown
-}
-_SET_UP = "; ".join(f"SET {name} = '{value}'" for name, value in SESSION_SETTINGS.items())
-# The server ends the query of a client that has died. Not every platform can.
-_WATCH_CLIENT = "SET client_connection_check_interval = '500ms'"
-
-_PING = Statement("ping", select(1))
+_PING = Statement("ping", select(func.current_setting("transaction_read_only")))
+_NO_TIMEOUT = Statement("lift timeout", text("SET LOCAL statement_timeout = 0"))
 _SLEEP = Statement("sleep", select(func.pg_sleep(number("milliseconds") * 0.001)))
+_CONNECT_ERRORS = (psycopg.Error, DBAPIError, TimeoutError)
+
+
+class Queue(asyncio.Semaphore):
+    """First come, first served. The pool alone lets a newcomer pass those who wait."""
+
+    def __init__(self, turns: float, most_waiting: int) -> None:
+        super().__init__(max(1, int(turns)))
+        self._most_waiting = most_waiting
+        self.waiting = 0
+
+    async def acquire(self) -> Any:
+        if not self.locked():
+            return await super().acquire()
+        self.waiting += 1
+        try:
+            async with asyncio.timeout(WAIT_TIMEOUT if self.waiting <= self._most_waiting else 0):
+                return await super().acquire()
+        except TimeoutError:
+            raise Unavailable("overloaded", TOO_BUSY) from None
+        finally:
+            self.waiting -= 1
 
 
 class Database:
     def __init__(self, url: str, pool_size: int, telemetry: Telemetry) -> None:
         self._url = url
-        self._telemetry = telemetry
-        self._engine = create_async_engine(
+        self.engine = create_async_engine(
             "postgresql+psycopg://",
-            async_creator=self._connect,
+            async_creator=self._open,
             isolation_level="AUTOCOMMIT",
+            skip_autocommit_rollback=True,
             pool_size=pool_size + 1,  # the extra one is the health probe's
             max_overflow=0,
-            pool_reset_on_return=None,
+            hide_parameters=True,
             use_native_hstore=False,
         )
-        event.listen(self._engine.sync_engine, "checkout", _refuse_if_dead)
-        # The pool alone lets a newcomer pass those who wait, which makes the slowest far slower.
-        self._turns = asyncio.Semaphore(pool_size)
-        self._probe = asyncio.Lock()
-        self._waiting = 0
-        self._borrowers: dict[Connection, asyncio.Task[Any] | None] = {}
+        event.listen(self.engine.sync_engine, "checkout", _refuse_if_dead)
+        self._turns, self._probe = Queue(pool_size, MAX_WAITING), Queue(1, MAX_WAITING)
+        # Work that can be slow gets a share of the pool, so that lending always has the rest.
+        self.keyless = Queue(pool_size * 0.3, MAX_WAITING // 2)
+        self.locking = Queue(pool_size * 0.4, MAX_WAITING)
+        self.exporting = Queue(pool_size * 0.2, MAX_WAITING)
+        self._drivers: WeakSet[driver.Driver] = WeakSet()
+        self._borrowers: dict[Connection, Any] = {}
         self._closed = False
+        queues = (self._turns, self.keyless, self.locking, self.exporting)
         telemetry.gauge("db.client.connection.count", "Pooled connections", self._connections)
-        telemetry.gauge(
-            "db.client.connection.max", "Size of the pool", lambda: [Observation(pool_size)]
-        )
+        telemetry.gauge("db.client.connection.max", "Pool size", lambda: [Observation(pool_size)])
         telemetry.gauge(
             "db.client.connection.pending_requests",
             "Requests that wait for a connection",
-            lambda: [Observation(self._waiting)],
+            lambda: [Observation(sum(queue.waiting for queue in queues))],
         )
 
     async def start(self) -> None:
         try:
-            async with self._engine.connect():
-                pass
-        except (DBAPIError, TimeoutError) as error:
-            raise StartError(f"cannot use PostgreSQL: {cause_of(error)}") from None
+            async with asyncio.timeout(2 * driver.CONNECT_TIMEOUT):
+                await driver.refuse_transaction_pooler(self._url)
+        except _CONNECT_ERRORS as error:
+            raise StartError(f"cannot use PostgreSQL: {driver.cause_of(error)}") from None
 
     async def close(self) -> None:
         """Those who still hold a connection lose it: `dispose` alone would leave theirs open."""
         self._closed = True
         for connection in self._borrowers:
-            connection.sever()
-        others = set(self._borrowers.values()) - {asyncio.current_task()}
+            driver.sever(connection.driver)
         # Cancelled and still here: they are asking a frozen server to end their queries.
-        stuck = [task for task in others if task and task.cancelling()]
-        for task in stuck:
-            task.cancel()
-        await self._engine.dispose()
+        others = set(self._borrowers.values()) - {asyncio.current_task()}
+        stuck = [task for task in others if task.cancelling() and task.cancel()]
+        await self.engine.dispose()
         if stuck:
             await asyncio.wait(stuck)
 
     @asynccontextmanager
-    async def connect(self) -> AsyncIterator[Connection]:
-        await self._wait_for_turn()
-        try:
-            async with self._borrow() as connection:
+    async def connect(
+        self, share: Queue | None = None, turns: Queue | None = None
+    ) -> AsyncIterator[Connection]:
+        async with share or nullcontext():
+            turns = turns or self._turns
+            while not (pooled := await self._take(turns)):
+                turns = self._turns
+            self._borrowers[connection := Connection(pooled)] = asyncio.current_task()
+            try:
                 yield connection
-        finally:
-            self._turns.release()
+            finally:
+                if self._closed or not connection.is_idle:
+                    await pooled.invalidate()  # the next checkout replaces it
+                del self._borrowers[connection]
+                await pooled.close()
+                turns.release()
 
     async def ping(self, timeout: float) -> None:
         """Goes past the queue: a busy instance is still a healthy one."""
         deadline = asyncio.get_running_loop().time() + timeout
         try:
-            async with asyncio.timeout_at(deadline) as limit, self._probe, self._borrow() as probe:
+            async with asyncio.timeout_at(deadline) as limit, self.connect(None, self._probe) as it:
                 limit.reschedule(None)  # cancelling a query needs the server's help
-                probe.reply_timeout = deadline - asyncio.get_running_loop().time()
-                await probe.execute(_PING)
+                it.reply_timeout = deadline - asyncio.get_running_loop().time()
+                if (await it.run(_PING)).scalar() == "on":
+                    it.driver.pgconn.finish()  # its replacement looks for the new primary
+                    raise database_unavailable("the server is read-only")
         except TimeoutError as error:
-            raise database_unavailable(cause_of(error)) from None
+            raise database_unavailable(driver.cause_of(error)) from None
 
     async def sleep(self, seconds: float) -> None:
-        async with self.connect() as connection, connection.patient(seconds):
-            await connection.execute(_SLEEP, milliseconds=round(seconds * 1000))
+        async with self.connect() as connection, connection.transaction(_NO_TIMEOUT):
+            connection.reply_timeout += seconds
+            await connection.run(_SLEEP, {"milliseconds": round(seconds * 1000)})
 
-    async def _wait_for_turn(self) -> None:
-        if self._waiting < MAX_WAITING:
-            self._waiting += 1
-            try:
-                async with asyncio.timeout(WAIT_TIMEOUT):
-                    await self._turns.acquire()
-                return
-            except TimeoutError:
-                pass
-            finally:
-                self._waiting -= 1
-        raise Unavailable("overloaded", TOO_BUSY)
-
-    @asynccontextmanager
-    async def _borrow(self) -> AsyncIterator[Connection]:
+    async def _take(self, turns: Queue) -> AsyncConnection | None:
+        """None if the server takes no new connection while we hold others, to queue for those."""
+        await turns.acquire()
         try:
-            pooled = await self._engine.raw_connection()
-        except (psycopg.Error, DBAPIError, TimeoutError) as error:
-            raise database_unavailable(cause_of(error)) from None
-        driver: Any = pooled.driver_connection
-        connection = Connection(driver, self._telemetry)
-        self._borrowers[connection] = asyncio.current_task()
-        try:
-            yield connection
-        finally:
-            if self._closed or not connection.is_idle:
-                driver.pgconn.finish()  # the next checkout replaces it
-            del self._borrowers[connection]
-            pooled.close()
+            return await self.engine.connect()
+        except BaseException as error:
+            was_refused = isinstance(error, DBAPIError) and not self._closed
+            if was_refused and not all(map(driver.is_dead, self._drivers)):
+                asyncio.get_running_loop().call_later(FULL_SERVER_PAUSE, turns.release)
+                return None
+            turns.release()
+            if isinstance(error, _CONNECT_ERRORS):
+                raise database_unavailable(driver.cause_of(error)) from None
+            raise
 
-    async def _connect(self) -> psycopg.AsyncConnection[Any]:
+    async def _open(self) -> driver.Driver:
         if self._closed:
             raise psycopg.OperationalError("the pool is closed")
-        async with asyncio.timeout(CONNECT_TIMEOUT):
-            driver = await connect(self._url, autocommit=True)
-            try:
-                await driver.execute(_SET_UP)
-                with suppress(psycopg.errors.InvalidParameterValue):
-                    await driver.execute(_WATCH_CLIENT)
-            except BaseException:
-                await driver.close()
-                raise
-        # One type for every integer, so that one prepared statement serves small and large ids.
-        driver.adapters.register_dumper(int, Int8BinaryDumper)
-        return driver
+        self._drivers.add(opened := await driver.connect_for_pool(self._url))
+        return opened
 
     def _connections(self) -> list[Observation]:
-        pool: Any = self._engine.pool
+        pool: Any = self.engine.pool
         states = {"used": pool.checkedout(), "idle": pool.checkedin()}
         return [Observation(n, {"db.client.connection.state": s}) for s, n in states.items()]
 
 
-async def connect(url: str, *, autocommit: bool = False) -> psycopg.AsyncConnection[Any]:
-    async with asyncio.timeout(CONNECT_TIMEOUT):
-        return await psycopg.AsyncConnection.connect(
-            url,
-            autocommit=autocommit,
-            connect_timeout=HOST_TIMEOUT,
-            client_encoding="utf8",
-            fallback_application_name="libraryd",
-            target_session_attrs="read-write",
-        )
-
-
 def _refuse_if_dead(pooled: Any, *_: object) -> None:
-    """An idle connection has nothing to read but a goodbye, so no round trip is needed."""
-    driver = pooled.driver_connection
-    if driver.closed or is_readable(driver.fileno()):
+    if driver.is_dead(pooled.driver_connection):
         raise DisconnectionError
-
-
-def cause_of(error: Exception) -> str:
-    """For errors of connecting and migrating, which quote no password and nobody's details."""
-    return " ".join(str(getattr(error, "orig", error)).split()) or "it did not answer in time"

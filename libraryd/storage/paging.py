@@ -12,8 +12,8 @@ from sqlalchemy import Select, func, tuple_
 
 from libraryd.domain.errors import Invalid
 from libraryd.domain.paging import Page, PageRequest
-from libraryd.storage.connection import Connection
 from libraryd.storage.query import Expression, Query, number, value_for
+from libraryd.storage.session import Session
 
 T = TypeVar("T")
 
@@ -37,18 +37,18 @@ class Listing(Generic[T]):
     prepare: bool = True
     _queries: dict[object, Query[tuple[T, list[Any]]]] = field(default_factory=dict, init=False)
 
-    async def page(self, connection: Connection, request: PageRequest, **values: Any) -> Page[T]:
-        return await page_through(connection, [self], request, **values)
+    async def page(self, session: Session, request: PageRequest, **values: Any) -> Page[T]:
+        return await page_through(session, [self], request, **values)
 
     async def rows(
-        self, connection: Connection, after: Sequence[Any], limit: int, values: Mapping[str, Any]
+        self, session: Session, after: Sequence[Any], limit: int, values: Mapping[str, Any]
     ) -> list[tuple[T, list[Any]]]:
         """Each row with its key."""
         shape = (tuple(name for name in self.filters if values.get(name) is not None), bool(after))
         if shape not in self._queries:
             self._queries[shape] = self._build(*shape)
         position = {f"after_{index}": value for index, value in enumerate(after)}
-        return await connection.all(self._queries[shape], limit=limit, **position, **values)
+        return await session.all(self._queries[shape], limit=limit, **position, **values)
 
     def _build(self, filters: Sequence[str], resumes: bool) -> Query[tuple[T, list[Any]]]:
         (row,) = self.select.selected_columns
@@ -70,14 +70,14 @@ class Listing(Generic[T]):
 
 
 async def page_through(
-    connection: Connection, listings: Sequence[Listing[T]], request: PageRequest, **values: Any
+    session: Session, listings: Sequence[Listing[T]], request: PageRequest, **values: Any
 ) -> Page[T]:
     """Pages through several listings as one, each after the one before it."""
     first, after = _position(request.cursor, listings)
     found: list[tuple[T, list[Any]]] = []
     for index in range(first, len(listings)):
         # One row more than was asked for shows whether another page follows.
-        rows = await listings[index].rows(connection, after, request.limit + 1 - len(found), values)
+        rows = await listings[index].rows(session, after, request.limit + 1 - len(found), values)
         found += [(row, [index, *key]) for row, key in rows]
         if len(found) > request.limit:
             cursor = urlsafe_b64encode(orjson.dumps(found[-2][1])).decode().rstrip("=")

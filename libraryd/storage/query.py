@@ -1,4 +1,4 @@
-"""Statements are built with SQLAlchemy Core and compiled once.
+"""Statements are SQLAlchemy Core, built once at import.
 
 A row comes back as one JSON value, which pydantic turns into the record asked for. A whole
 tree of facts then costs one round trip and no mapping code.
@@ -8,88 +8,68 @@ from dataclasses import fields
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+import orjson
+import sqlalchemy as sa
 from pydantic import TypeAdapter
-from sqlalchemy import (
-    BigInteger,
-    BindParameter,
-    ClauseElement,
-    ColumnElement,
-    Date,
-    FromClause,
-    Select,
-    Text,
-    any_,
-    bindparam,
-    func,
-    literal,
-    literal_column,
-)
 from sqlalchemy.dialects.postgresql import ARRAY, aggregate_order_by
-from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg, PGDialect_psycopg
+from sqlalchemy.sql.visitors import iterate
 
 T = TypeVar("T")
-Expression = ColumnElement[Any]
-
-
-class _Compiler(PGCompiler_psycopg):
-    def visit_bindparam(self, bindparam: BindParameter[Any], **options: Any) -> str:  # type: ignore[override]
-        # Constants go into the text, where the planner can match them to a partial index.
-        options["literal_binds"] = not bindparam.required
-        return str(super().visit_bindparam(bindparam, **options))  # type: ignore[no-untyped-call]
-
-
-class _Dialect(PGDialect_psycopg):
-    statement_compiler = _Compiler
-
-
-_DIALECT = _Dialect(paramstyle="numeric_dollar")  # type: ignore[no-untyped-call]
+Expression = sa.ColumnElement[Any]
 
 
 class Statement:
     """`name` labels the span. `prepare=False` has each run planned for its own parameters."""
 
-    def __init__(self, name: str, clause: ClauseElement, *, prepare: bool = True) -> None:
-        self.name = name
-        self.prepare = prepare
-        self._clause = clause
+    def __init__(self, name: str, clause: Any, *, prepare: bool = True) -> None:
+        self.name, self.clause, self.prepare = name, clause, prepare
 
     @cached_property
-    def compiled(self) -> tuple[bytes, list[str]]:
-        """The SQL, and the names of $1, $2 and so on."""
-        compiler = _Compiler(_DIALECT, self._clause)
-        return compiler.string.encode(), compiler.positiontup or []
+    def written(self) -> set[Any]:
+        return {part.table for part in iterate(self.clause) if isinstance(part, sa.UpdateBase)}
 
 
 class Query(Statement, Generic[T]):
-    """A statement whose one column is the JSON of a `row_type`."""
+    """Its one column is a number, or the JSON of a `row_type`. No change may decide on it."""
 
-    def __init__(
-        self, name: str, row_type: type[T], clause: ClauseElement, *, prepare: bool = True
-    ) -> None:
+    def __init__(self, name: str, row_type: type[T], clause: Any, *, prepare: bool = True) -> None:
         super().__init__(name, clause, prepare=prepare)
         self._row_type = row_type
 
     @cached_property
-    def adapter(self) -> TypeAdapter[T]:
+    def _adapter(self) -> TypeAdapter[T]:
         return TypeAdapter(self._row_type)
+
+    def parse(self, value: Any) -> T:
+        return self._adapter.validate_json(value) if isinstance(value, bytes) else value
+
+
+class Facts(Query[T]):
+    """A query that a change may decide on, because its repository guards what it reads."""
+
+
+class SharedFacts(Facts[T]):
+    """One `value` for each request that asks at the same time. See `asked` for its parameters."""
+
+    def __init__(self, name: str, row_type: type[T], value: Expression) -> None:
+        super().__init__(name, row_type, sa.select(value).select_from(_ASKED).order_by(_ASKED.c.n))
 
 
 def number(name: str) -> Expression:
-    return bindparam(name, type_=BigInteger)
+    return sa.bindparam(name, type_=sa.BigInteger)
 
 
 def string(name: str) -> Expression:
-    return bindparam(name, type_=Text)
+    return sa.bindparam(name, type_=sa.Text)
 
 
 def day(name: str) -> Expression:
-    return bindparam(name, type_=Date)
+    return sa.bindparam(name, type_=sa.Date)
 
 
 def value_for(column: Expression, name: str | None = None) -> Expression:
-    """A parameter of the column's type, named after it unless told otherwise."""
-    column_type = Text() if isinstance(column.type, Text) else column.type  # without collation
-    return bindparam(name or column.key, type_=column_type)
+    """A parameter of the column's type, less its collation, and by default of its name."""
+    return sa.bindparam(name or column.key, type_=_plain_type(column))
 
 
 def equals(column: Expression, name: str | None = None) -> Expression:
@@ -97,24 +77,46 @@ def equals(column: Expression, name: str | None = None) -> Expression:
 
 
 def among(column: Expression, name: str) -> Expression:
-    return column == any_(bindparam(name, type_=ARRAY(value_for(column).type)))
+    return column == sa.any_(sa.bindparam(name, type_=ARRAY(_plain_type(column))))
+
+
+def asked(column: Expression) -> Expression:
+    """In `SharedFacts`: the column equals this request's parameter of the same name."""
+    return column == sa.cast(_ASKED.c.value.op("->>")(constant(column.key)), _plain_type(column))
+
+
+def constant(word: str | None) -> Expression:
+    """Goes into the SQL itself, where the planner can match it to a partial index."""
+    return sa.literal_column(f"'{word}'")
 
 
 def json_object(**values: Any) -> Expression:
-    pairs = [part for name, value in values.items() for part in (literal(name), value)]
-    return func.json_build_object(*pairs)
+    pairs = [part for name, value in values.items() for part in (constant(name), value)]
+    return sa.func.json_build_object(*pairs)
 
 
-def record(record_type: type[Any], table: FromClause, **others: Any) -> Expression:
+def record(record_type: type[Any], table: sa.FromClause, **others: Any) -> Expression:
     """A dataclass as JSON: each field from `others`, or else from the column of its name."""
     names = (field.name for field in fields(record_type) if field.name not in others)
     return json_object(**{name: table.c[name] for name in names}, **others)
 
 
 def array_of(value: Expression, order_by: Expression) -> Expression:
-    return func.coalesce(func.json_agg(aggregate_order_by(value, order_by)), literal_column("'[]'"))
+    return sa.func.coalesce(sa.func.json_agg(aggregate_order_by(value, order_by)), constant("[]"))
 
 
-def scalar(select: Select[Any], *own_tables: FromClause) -> Expression:
+def scalar(select: sa.Select[Any], *own_tables: sa.FromClause) -> Expression:
     """A subquery that reads `own_tables` afresh, and takes any other from the query around it."""
     return select.select_from(*own_tables).correlate_except(*own_tables).scalar_subquery()
+
+
+def as_json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+def _plain_type(column: Expression) -> Any:
+    return sa.Text() if isinstance(column.type, sa.Text) else column.type
+
+
+_EACH_REQUEST = sa.func.json_array_elements(sa.cast(string("asked"), sa.JSON))
+_ASKED = _EACH_REQUEST.table_valued("value", with_ordinality="n").render_derived("asked")

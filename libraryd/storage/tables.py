@@ -1,4 +1,8 @@
-"""The schema as the migrations leave it. A test holds the two together."""
+"""The schema as the migrations leave it. A test holds the two together.
+
+A table's `info` names the columns that say whose each row is. Such a row can be written only by
+a change that has guarded its owners: see changes.py.
+"""
 
 from typing import Any
 
@@ -17,7 +21,9 @@ from sqlalchemy import (
     Table,
     Text,
     Uuid,
+    false,
     func,
+    literal_column,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB, TSVECTOR
 
@@ -25,6 +31,10 @@ metadata = MetaData()
 
 Code = Text(collation="C")  # compared byte by byte, whatever the server's locale
 Moment = DateTime(timezone=True)
+
+lost_race = func.lost_race()  # fails the statement, which is then decided again
+# Unique keys that no version guards, so that two changes can really race for one.
+FIRST_COME_KEYS = {"answers_pkey", "copies_barcode_key", "members_card_key"}
 
 
 def _id() -> Column[int]:
@@ -42,6 +52,14 @@ policy = Table(
     _required("library_id", Uuid, server_default=func.gen_random_uuid()),
     _required("revision", Text),
     _required("document", JSONB),
+)
+
+# Fixed here, since stored amounts depend on it. A currency that is not listed has two.
+currency_decimals = Table(
+    "currency_decimals",
+    metadata,
+    Column("currency", Code, primary_key=True),
+    _required("decimals", Integer),
 )
 
 keys = Table(
@@ -75,6 +93,7 @@ books = Table(
     _required("fingerprint", BigInteger),
     _required("sort_key", Code),
     _required("words", TSVECTOR),
+    info={"book": "id"},
 )
 Index("books_by_isbn", books.c.isbn, postgresql_where=books.c.isbn.is_not(None))
 Index("books_by_fingerprint", books.c.fingerprint)
@@ -88,8 +107,12 @@ copies = Table(
     _required("book_id", ForeignKey("books.id", ondelete="CASCADE")),
     _required("barcode", Code, unique=True),
     _required("status", Text),
+    Column("ended_hold_id", BigInteger),
+    info={"book": "book_id"},
 )
+copy_is_left_over = copies.c.ended_hold_id.is_not(None)
 Index("copies_by_book", copies.c.book_id, copies.c.id)
+Index("left_over_copies", copies.c.id, postgresql_where=copy_is_left_over)
 
 # An erased member keeps a row with no card, so that their loans and entries still add up.
 members = Table(
@@ -105,6 +128,7 @@ members = Table(
     Column("fingerprint", BigInteger),
     Column("sort_key", Code),
     Column("words", TSVECTOR),
+    info={"member": "id"},
 )
 member_is_known = members.c.card.is_not(None)
 Index("members_by_fingerprint", members.c.fingerprint)
@@ -126,6 +150,7 @@ loans = Table(
     _required("fine_posted", BigInteger),
     _required("lost", Boolean),
     CheckConstraint("due_on >= loaned_on AND returned_on >= loaned_on", name="dates_in_order"),
+    info={"member": "member_id", "copy": "copy_id"},
 )
 loan_is_open = loans.c.returned_on.is_(None)
 loan_is_remembered = loans.c.returned_on.is_not(None) & loans.c.member_id.is_not(None)
@@ -157,6 +182,7 @@ holds = Table(
     Column("copy_id", BigInteger),
     Column("pickup_by", Date),
     Column("ended_on", Date),
+    info={"book": "book_id"},
 )
 hold_is_live = holds.c.ended_on.is_(None)
 hold_is_remembered = holds.c.ended_on.is_not(None) & holds.c.member_id.is_not(None)
@@ -186,6 +212,7 @@ ledger = Table(
     Column("loan_id", ForeignKey("loans.id")),
     Column("reverses", ForeignKey("ledger.id")),
     Column("note", Text),
+    info={"member": "member_id"},
 )
 Index("ledger_by_member", ledger.c.member_id, ledger.c.id)
 
@@ -206,7 +233,7 @@ notices = Table(
     _required("attempts", Integer, server_default="0"),
     _required("send_after", Moment, server_default="epoch"),
 )
-notice_is_pending = notices.c.status == "pending"
+notice_is_pending = notices.c.status == literal_column("'pending'")
 Index("one_notice_per_due_date", notices.c.loan_id, notices.c.deadline, notices.c.kind, unique=True)
 Index("one_notice_per_pickup", notices.c.hold_id, notices.c.deadline, unique=True)
 Index("notices_by_member", notices.c.member_id, notices.c.id)
@@ -225,7 +252,15 @@ events = Table(
     Column("loan_id", BigInteger),
     Column("hold_id", BigInteger),
     _required("overrode", ARRAY(Text)),
+    Column("replaced", Text),
+    _required("blurred", Boolean, server_default=false()),
 )
+event_awaits_blurring = (
+    events.c.member_id.is_(None)
+    & (events.c.loan_id.is_not(None) | events.c.hold_id.is_not(None))
+    & ~events.c.blurred
+)
+Index("events_to_blur", events.c.id, postgresql_where=event_awaits_blurring)
 for subject in (events.c.member_id, events.c.copy_id):
     Index(f"events_by_{subject.name}", subject, events.c.id, postgresql_where=subject.is_not(None))
 
@@ -240,3 +275,9 @@ answers = Table(
     _required("created_at", Moment),
 )
 Index("answers_by_age", answers.c.created_at)
+Index(
+    "answers_by_member",
+    answers.c.member_ids,
+    postgresql_using="gin",
+    postgresql_with={"gin_pending_list_limit": 64},  # kB, so that no checkout merges much
+)

@@ -4,8 +4,6 @@ A second connection watches it, to log what it waits for and to notice a frozen 
 """
 
 import asyncio
-import os
-import socket
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -17,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from libraryd.runtime.lifecycle import StartError
-from libraryd.storage.database import cause_of, connect
+from libraryd.storage.driver import cause_of, connect, sever
 
 T = TypeVar("T")
 
@@ -75,7 +73,7 @@ async def _watch(
     with suppress(psycopg.Error):
         pid = worker.info.backend_pid
         while True:
-            limit = asyncio.get_running_loop().call_later(REPLY_TIMEOUT, _sever, watcher)
+            limit = asyncio.get_running_loop().call_later(REPLY_TIMEOUT, sever, watcher)
             try:
                 blockers = await (await watcher.execute(_BLOCKERS, [pid])).fetchall()
             finally:
@@ -85,12 +83,4 @@ async def _watch(
                     logged.add(holder)
                     log.info("migration waiting", lock=lock, pid=holder, application=program)
             await asyncio.sleep(LOOK_INTERVAL)
-    _sever(worker)
-
-
-def _sever(connection: psycopg.AsyncConnection[Any]) -> None:
-    with (
-        suppress(OSError, psycopg.OperationalError),  # it is closed already
-        socket.socket(fileno=os.dup(connection.fileno())) as duplicate,
-    ):
-        duplicate.shutdown(socket.SHUT_RDWR)
+    sever(worker)

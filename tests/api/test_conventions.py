@@ -66,7 +66,7 @@ async def test_every_error_is_a_problem_with_the_requests_id(desk):
         problem = response.json()
         assert (response.status_code, problem["status"], problem["code"]) == (status, status, code)
         assert problem["request_id"] == response.headers["x-request-id"]
-    assert (await desk.put("/v1/books/1")).headers["allow"] == "DELETE, GET, PATCH"
+    assert (await desk.put("/v1/books/1")).headers["allow"] == "DELETE, GET, HEAD, PATCH"
 
 
 async def test_a_callers_request_id_is_kept_if_it_is_plain(logs, desk):

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from libraryd.domain import ledger
 from libraryd.domain.errors import Refused
 from libraryd.domain.ledger import Posting
+from libraryd.domain.money import Currency
 from tests.support.naive_allocation import NaiveAllocation
 
 NOW = datetime(2026, 1, 5, tzinfo=UTC)
@@ -37,7 +38,7 @@ class Account:
         return self.post(Posting("fine", amount, loan))
 
     def settle(self, kind, amount):
-        return self.post(ledger.settlement(kind, amount, self.balance, "USD"))
+        return self.post(ledger.settlement(kind, amount, self.balance, Currency("USD", 2)))
 
     def correct(self, loan, amount=None):
         self.post(*ledger.corrections(self.entries, loan, "fine", amount))

@@ -6,6 +6,7 @@ async def test_the_defaults_and_the_limits_of_the_policy(desk):
     assert await desk.read("/v1/policy") == {
         "timezone": "UTC",
         "currency": "USD",
+        "currency_decimals": 2,
         "loan_days": 14,
         "max_loans": 10,
         "max_renewals": 2,

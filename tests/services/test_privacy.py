@@ -26,7 +26,12 @@ async def test_erasure_leaves_nothing_of_the_member_in_any_table(desk, database_
     await mark(desk, "1", "lost")
     assert await desk.refusal("DELETE", path) == (409, "member_has_balance")
     await repeatable("pay", f"{path}/payments", amount=2000, note="Paid by Pickwick's servant")
-    assert tables_that_mention(database_url, "pickwick") == {"members", "ledger", "answers"}
+    assert tables_that_mention(database_url, "pickwick") == {
+        "members",
+        "ledger",
+        "answers",
+        "events",
+    }
 
     await desk.send_ok("DELETE", path)
     assert tables_that_mention(database_url, "pickwick") == set()

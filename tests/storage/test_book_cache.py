@@ -30,7 +30,7 @@ def patient(monkeypatch):
 
 @pytest.fixture
 async def cache(redis_url, patient):
-    cache = RedisBookCache(redis_url, "library", Telemetry("test"))
+    cache = RedisBookCache(redis_url, Telemetry("test"))
     await cache.start()
     yield cache
     await cache.close()
@@ -55,22 +55,21 @@ async def test_reads_are_cached_and_an_edit_reaches_every_instance(open_desk, pa
 
 async def test_a_slow_reader_cannot_put_the_old_record_back(cache):
     async def load_and_be_overtaken():
-        await cache.invalidate(1)
-        assert await cache.get(1, loading(NEW)) == NEW
+        await cache.invalidate("1")
+        assert await cache.get("1", loading(NEW)) == NEW
         return OLD
 
-    assert await cache.get(1, load_and_be_overtaken) == OLD
-    assert await cache.get(1, loading(None)) == NEW
+    assert await cache.get("1", load_and_be_overtaken) == OLD
+    assert await cache.get("1", loading(None)) == NEW
 
 
 async def test_a_record_lasts_at_most_a_minute_and_an_unreadable_one_is_a_miss(cache, redis_url):
-    await cache.get(1, loading(OLD))
+    await cache.get("1", loading(OLD))
     with Redis.from_url(redis_url) as redis:
-        (key,) = redis.keys()
-        assert 0 < redis.ttl(key) <= 60
-        redis.set(key, '{"shape": "of another release"}', keepttl=True)
-    assert await cache.get(1, loading(NEW)) == NEW
-    assert await cache.get(1, loading(None)) == NEW
+        assert 0 < redis.ttl("1") <= 60
+        redis.set("1", '{"shape": "of another release"}', keepttl=True)
+    assert await cache.get("1", loading(NEW)) == NEW
+    assert await cache.get("1", loading(None)) == NEW
 
 
 async def test_libraries_that_share_a_redis_keep_apart(open_desk, databases):
@@ -83,11 +82,11 @@ async def test_libraries_that_share_a_redis_keep_apart(open_desk, databases):
 
 
 async def test_the_first_edit_after_redis_dropped_our_connections_invalidates(cache, redis_url):
-    await cache.get(1, loading(OLD))
+    await cache.get("1", loading(OLD))
     with Redis.from_url(redis_url) as redis:
         redis.client_kill_filter(_type="normal", skipme=True)
-        await cache.invalidate(1)
-        assert redis.keys() == []
+        await cache.invalidate("1")
+        assert not redis.exists("1")
 
 
 @pytest.mark.parametrize("fault", ["frozen", "down"])

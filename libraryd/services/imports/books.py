@@ -15,8 +15,8 @@ from libraryd.formats.reading import read_books
 from libraryd.formats.rows import BookRow, ReadOptions, RejectedRow
 from libraryd.services.copies import add_copy
 from libraryd.services.imports.importer import Importer
-from libraryd.services.imports.int_map import IntMap
-from libraryd.storage.books import BookRepository
+from libraryd.storage.failures import Conflict
+from libraryd.storage.repositories.books import BookRepository
 from libraryd.storage.search import Lookup
 from libraryd.storage.unit_of_work import UnitOfWork
 
@@ -36,7 +36,6 @@ class _Stock:
     copies: int
     exists: bool
     book_id: int | None = None
-    wanted: bool = False  # by a hold
     is_touched: bool = False
     additions: list[tuple[str | None, _Listed]] = field(default_factory=list)
 
@@ -59,9 +58,9 @@ class _Stock:
 
 class BookImporter(Importer[_Listed]):
     @cached_property
-    def _unwritten(self) -> IntMap:
+    def _unwritten(self) -> dict[int, int]:
         """In a dry run, the copies that each book would have gained by now."""
-        return IntMap()
+        return {}
 
     def read(self, file: BinaryIO, options: ReadOptions) -> Iterator[_Listed | RejectedRow]:
         for row in read_books(file, options):
@@ -94,7 +93,7 @@ class BookImporter(Importer[_Listed]):
             stock = stocks[known.fingerprint]
             stock.copies += known.copies
             if stock.book_id is None:
-                stock.book_id, stock.exists, stock.wanted = known.id, True, known.wanted
+                stock.book_id, stock.exists = known.id, True
         taken = await work.copies.taken([code for row in rows for code in row.first_named])
         outcomes = [stocks[row.lookup.fingerprint].match(row, taken) for row in rows]
         if not self._dry_run:
@@ -109,7 +108,9 @@ class BookImporter(Importer[_Listed]):
 async def _save(work: UnitOfWork, stocks: list[_Stock]) -> None:
     stocks = [stock for stock in stocks if stock.is_touched]
     today = await work.today()
-    titles = await work.holds.titles([s.book_id for s in stocks if s.book_id and s.wanted])
+    known = [stock.book_id for stock in stocks if stock.book_id]
+    if len(titles := await work.holds.titles(known)) < len(known):
+        raise Conflict  # one has just been deleted
     book_ids = iter(await work.books.next_ids(sum(stock.book_id is None for stock in stocks)))
     copy_ids = iter(await work.copies.next_ids(sum(len(stock.additions) for stock in stocks)))
     for stock in stocks:

@@ -5,8 +5,8 @@ from typing import BinaryIO, Generic, TypeVar
 from libraryd.domain.keys import Caller
 from libraryd.domain.transfer import Outcome
 from libraryd.formats.rows import BookRow, LoanRow, MemberRow, ReadOptions, RejectedRow
-from libraryd.services.imports.int_map import IntMap
-from libraryd.storage.unit_of_work import Transactions, UnitOfWork
+from libraryd.storage.transactions import Transactions
+from libraryd.storage.unit_of_work import UnitOfWork
 
 Row = TypeVar("Row", bound=BookRow | MemberRow | LoanRow)
 T = TypeVar("T")
@@ -19,8 +19,8 @@ class Importer(ABC, Generic[Row]):
         self._transactions = transactions
         self._caller = caller
         self._dry_run = dry_run
-        self._seen = IntMap()  # how often the file has named each thing so far
-        self._first_use = IntMap()
+        self._seen: dict[int, int] = {}  # how often the file has named each thing so far
+        self._first_use: dict[int, int] = {}
 
     @abstractmethod
     def read(self, file: BinaryIO, options: ReadOptions) -> Iterator[Row | RejectedRow]:
@@ -33,8 +33,7 @@ class Importer(ABC, Generic[Row]):
     async def _apply(self, decide: Callable[[UnitOfWork], Awaitable[T]]) -> T:
         """A dry run makes the very same decisions, and never writes them."""
         if self._dry_run:
-            async with self._transactions.unguarded() as work:
-                return await decide(work)
+            return await decide(self._transactions.rehearsal(self._caller))
         return await self._transactions.change(self._caller, decide)
 
     def _claim(self, codes: Sequence[str], fingerprint: int) -> list[str] | None:

@@ -5,7 +5,7 @@ is history: its fine was settled in the old system, and nothing is posted.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from functools import cached_property, partial
@@ -23,7 +23,6 @@ from libraryd.formats.reading import read_loans
 from libraryd.formats.rows import LoanRow, ReadOptions, RejectedRow
 from libraryd.services.circulation import hand_over
 from libraryd.services.imports.importer import Importer
-from libraryd.services.imports.int_map import IntMap
 from libraryd.storage.unit_of_work import UnitOfWork
 
 
@@ -45,7 +44,7 @@ class _Batch:
     effects: _Effects
     # Loans that a returned row stands for, in earlier batches and in this one. No other row
     # may match them: a member can borrow one copy twice, even on one day.
-    spoken_for: IntMap
+    spoken_for: Container[int]
     claimed: set[int] = field(default_factory=set)
 
     def take(self, row: LoanRow, loan_id: int) -> Outcome | RejectedRow:
@@ -118,7 +117,8 @@ class LoanImporter(Importer[LoanRow]):
         self, rows: Sequence[LoanRow], work: UnitOfWork
     ) -> tuple[list[Outcome | RejectedRow], set[int]]:
         members = await work.members.by_cards([row.card for row in rows if row.card])
-        copies = await work.lending.for_checkouts([row.barcode for row in rows])
+        found = await work.lending.many([row.barcode for row in rows])
+        copies = {facts.copy.barcode: facts for facts in found}
         lent = [facts.copy.id for facts in copies.values() if facts.loan]
         stored = defaultdict(list)
         for loan in await work.loans.between(lent, [member.id for member in members.values()]):

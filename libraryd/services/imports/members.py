@@ -10,7 +10,7 @@ from libraryd.formats.reading import read_members
 from libraryd.formats.rows import MemberRow, ReadOptions, RejectedRow
 from libraryd.services.imports.importer import Importer
 from libraryd.services.members import add_member
-from libraryd.storage.members import MemberRepository
+from libraryd.storage.repositories.members import MemberRepository
 from libraryd.storage.unit_of_work import UnitOfWork
 
 

@@ -13,8 +13,7 @@ from libraryd.services.imports.books import BookImporter
 from libraryd.services.imports.importer import Importer
 from libraryd.services.imports.loans import LoanImporter
 from libraryd.services.imports.members import MemberImporter
-from libraryd.services.service import Service, change
-from libraryd.storage.unit_of_work import UnitOfWork
+from libraryd.services.service import Service
 
 BATCH_SIZE = 1000
 
@@ -39,10 +38,9 @@ class ImportService(Service):
         on_progress: Callable[[], object] = lambda: None,
     ) -> ImportReport:
         """Each batch commits by itself, so running an interrupted import again finishes it."""
-        async with self.transactions.unguarded() as work:
-            if caller.request:
-                await work.answers.raise_if_answered(caller.request)
-            today = (await work.today()).date
+        work = self.transactions.read(caller)
+        await work.answers.raise_if_answered(caller.request)
+        today = (await work.today()).date
         report, chosen = ImportReport(), dict(map(_field_and_header, columns))
         options = ReadOptions(today, chosen, encoding, date_order, report.unused_columns.extend)
         importer = _IMPORTERS[kind](self.transactions, Caller(caller.name), dry_run)
@@ -68,10 +66,9 @@ class ImportService(Service):
             with suppress(AlreadyAnswered):  # the same file may carry on
                 await self._remember(Caller(caller.name, begun), ImportReport())
 
-    @change
-    async def _remember(self, work: UnitOfWork, report: ImportReport) -> ImportReport:
+    async def _remember(self, caller: Caller, report: ImportReport) -> ImportReport:
         """Changes nothing, but stores the report under the request's Idempotency-Key."""
-        return report
+        return await self.transactions.change(caller, lambda _: asyncio.sleep(0, report))
 
 
 def _field_and_header(column: str) -> tuple[str, str]:

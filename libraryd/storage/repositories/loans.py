@@ -7,16 +7,25 @@ from sqlalchemy import case, exists, func, select
 from libraryd.domain.errors import NotFound
 from libraryd.domain.loans import Loan, LoanRecord, LoanStatus
 from libraryd.domain.paging import Page, PageRequest
-from libraryd.storage.changes import Upserter, id_query
-from libraryd.storage.copies import COPY
+from libraryd.storage.changes import Upserter
 from libraryd.storage.paging import Listing
-from libraryd.storage.query import Query, among, day, equals, json_object, record
-from libraryd.storage.repository import NumberedRepository
+from libraryd.storage.query import (
+    Facts,
+    Query,
+    among,
+    day,
+    equals,
+    json_object,
+    record,
+)
+from libraryd.storage.repositories.copies import COPY
+from libraryd.storage.session import Repository, id_query
 from libraryd.storage.tables import books, copies, loan_is_open, loans, member_is_known, members
 
 LOAN = record(Loan, loans)
 LOAN_RECORD = json_object(loan=LOAN, copy=COPY, title=books.c.title, card=members.c.card)
 LOANS_WITH_NAMES = loans.join(copies).join(books).outerjoin(members)
+# It repeats `Loan.is_overdue`, and tests/storage/test_rules_in_sql.py holds the two together.
 IS_OVERDUE = loan_is_open & (loans.c.due_on < day("today"))
 BY_DUE_DATE = [loans.c.due_on, loans.c.id]
 
@@ -30,7 +39,7 @@ _LISTINGS: dict[LoanStatus | None, Listing[LoanRecord]] = {
     "open": replace(_ALL, select=_RECORDS.where(loan_is_open), key=BY_DUE_DATE),
     "overdue": replace(_ALL, select=_RECORDS.where(IS_OVERDUE), key=BY_DUE_DATE),
 }
-_HAS_TITLE = Query(
+_HAS_TITLE = Facts(
     "member has title",
     bool,
     select(
@@ -44,7 +53,7 @@ _HAS_TITLE = Query(
         )
     ),
 )
-_BETWEEN = Query(
+_BETWEEN = Facts(
     "match loans",
     Loan,
     select(record(Loan, loans, member_id=case((member_is_known, members.c.id))))
@@ -53,14 +62,13 @@ _BETWEEN = Query(
     .order_by(loans.c.id),
 )
 _COUNT_OVERDUE = Query("count overdue loans", int, select(func.count()).where(IS_OVERDUE))
-_WRITER = Upserter(loans)
+_IDS = id_query(loans)
+_WRITER = Upserter(loans, Loan)
 
 
-class LoanRepository(NumberedRepository):
-    _ids = id_query(loans)
-
+class LoanRepository(Repository):
     async def get(self, loan_id: int) -> LoanRecord:
-        if loan := await self._connection.first(_GET, id=loan_id):
+        if loan := await self._session.first(_GET, id=loan_id):
             return loan
         raise NotFound("loan")
 
@@ -73,18 +81,24 @@ class LoanRepository(NumberedRepository):
         page: PageRequest,
     ) -> Page[LoanRecord]:
         return await _LISTINGS[status].page(
-            self._connection, page, member_id=member_id, copy_id=copy_id, today=today
+            self._session, page, member_id=member_id, copy_id=copy_id, today=today
         )
 
     async def has_title_out(self, member_id: int, book_id: int) -> bool:
-        return await self._connection.one(_HAS_TITLE, member_id=member_id, book_id=book_id)
+        self._changes.require("member", member_id)
+        return await self._session.one(_HAS_TITLE, member_id=member_id, book_id=book_id)
 
     async def between(self, copy_ids: Sequence[int], member_ids: Sequence[int]) -> list[Loan]:
         """The loans of any of these copies to any of these members, or to nobody known."""
-        return await self._connection.all(_BETWEEN, copy_ids=copy_ids, member_ids=member_ids)
+        for copy_id in copy_ids:
+            self._changes.require("copy", copy_id)
+        return await self._session.all(_BETWEEN, copy_ids=copy_ids, member_ids=member_ids)
 
     async def count_overdue(self, today: date) -> int:
-        return await self._connection.one(_COUNT_OVERDUE, today=today)
+        return await self._session.one(_COUNT_OVERDUE, today=today)
+
+    async def next_ids(self, count: int) -> list[int]:
+        return await self._session.all(_IDS, count=count)
 
     def save(self, loan: Loan) -> None:
         self._changes.add(_WRITER, loan)

@@ -14,13 +14,11 @@ from libraryd.domain.notices import (
 )
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.storage.changes import Writer
-from libraryd.storage.holds import hold_record
-from libraryd.storage.loans import BY_DUE_DATE, LOAN
-from libraryd.storage.members import MEMBER
 from libraryd.storage.paging import Listing
 from libraryd.storage.query import (
     Query,
     Statement,
+    constant,
     day,
     equals,
     number,
@@ -29,7 +27,10 @@ from libraryd.storage.query import (
     string,
     value_for,
 )
-from libraryd.storage.repository import Repository
+from libraryd.storage.repositories.holds import hold_record
+from libraryd.storage.repositories.loans import BY_DUE_DATE, LOAN
+from libraryd.storage.repositories.members import MEMBER
+from libraryd.storage.session import Repository
 from libraryd.storage.tables import (
     books,
     copies,
@@ -91,6 +92,10 @@ _CLAIM = Query(
     .values(send_after=_UNTIL, attempts=notices.c.attempts + 1)
     .returning(notices.c.id),
 )
+_RELEASE = Statement(
+    "release notices",
+    update(notices).where(notice_is_pending, notices.c.send_after > _UNTIL).values(send_after=_NOW),
+)
 _SETTLE = Statement(
     "settle notice",
     update(notices)
@@ -143,16 +148,21 @@ class _HoldNoticeWriter(Writer):
         return statement.on_conflict_do_update(
             index_elements=["hold_id", "deadline"],
             set_={"status": "pending", "attempts": notices.c.attempts + 1},
-            where=notice_is_pending | (notices.c.status == "cancelled"),
+            where=notice_is_pending | (notices.c.status == constant("cancelled")),
         )
 
 
-_WRITER = _HoldNoticeWriter(notices)
+_WRITER = _HoldNoticeWriter(notices, HoldReadyNotice)
+_OLDEST = Query(
+    "oldest pending notice",
+    datetime,
+    select(func.to_json(func.min(notices.c.created_at))).where(notice_is_pending),
+)
 
 
 class NoticeRepository(Repository):
     async def find(self, member_id: int | None, page: PageRequest) -> Page[Notice]:
-        return await _ALL.page(self._connection, page, member_id=member_id)
+        return await _ALL.page(self._session, page, member_id=member_id)
 
     def add(self, notice: HoldReadyNotice) -> None:
         self._changes.add(_WRITER, notice)
@@ -161,7 +171,7 @@ class NoticeRepository(Repository):
         self, kind: NoticeKind, after: tuple[date, int], last_due_on: date, size: int, now: datetime
     ) -> tuple[date, int, int] | None:
         """One batch: the due date and id that it reached and how many it wrote, or None."""
-        return await self._connection.first(
+        return await self._session.first(
             _WRITE_BATCH,
             notice_kind=kind,
             after_due_on=after[0],
@@ -171,14 +181,21 @@ class NoticeRepository(Repository):
             now=now,
         )
 
+    async def oldest_pending(self) -> datetime | None:
+        return await self._session.first(_OLDEST)
+
     async def claim(self, now: datetime, until: datetime) -> OutgoingNotice | None:
         """Other senders pass it over until `until`, and then take it if this one has died."""
-        notice_id = await self._connection.first(_CLAIM, now=now, until=until)
-        return await self._connection.first(_OUTGOING, id=notice_id) if notice_id else None
+        notice_id = await self._session.first(_CLAIM, now=now, until=until)
+        return await self._session.first(_OUTGOING, id=notice_id) if notice_id else None
+
+    async def release_after(self, latest: datetime, now: datetime) -> None:
+        """No wait is that long, unless it was worked out while the clock was ahead."""
+        await self._session.run(_RELEASE, until=latest, now=now)
 
     async def settle(
         self, claimed: OutgoingNotice, outcome: NoticeStatus, retry_at: datetime
     ) -> None:
         """Does nothing if the notice has been revived, or claimed again, in the meantime."""
         claim = {"notice_id": claimed.notice.id, "attempt": claimed.attempts}
-        await self._connection.execute(_SETTLE, **claim, outcome=outcome, until=retry_at)
+        await self._session.run(_SETTLE, **claim, outcome=outcome, until=retry_at)

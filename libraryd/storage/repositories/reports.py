@@ -6,13 +6,35 @@ from sqlalchemy.dialects.postgresql import insert
 
 from libraryd.domain.loans import LoanRecord
 from libraryd.domain.paging import Page, PageRequest
-from libraryd.domain.reports import FetchLine
-from libraryd.storage.holds import IN_LINE, line
-from libraryd.storage.loans import BY_DUE_DATE, IS_OVERDUE, LOAN_RECORD, LOANS_WITH_NAMES
+from libraryd.domain.reports import FetchLine, ShelfLine
 from libraryd.storage.paging import Listing
-from libraryd.storage.query import Query, Statement, array_of, day, record, scalar
-from libraryd.storage.repository import Repository
-from libraryd.storage.tables import books, copies, daily_loans, holds, loans, members
+from libraryd.storage.query import (
+    Query,
+    Statement,
+    array_of,
+    constant,
+    day,
+    record,
+    scalar,
+)
+from libraryd.storage.repositories.holds import HOLD, IN_LINE, IS_WAITING, line
+from libraryd.storage.repositories.loans import (
+    BY_DUE_DATE,
+    IS_OVERDUE,
+    LOAN_RECORD,
+    LOANS_WITH_NAMES,
+)
+from libraryd.storage.session import Repository
+from libraryd.storage.tables import (
+    books,
+    copies,
+    copy_is_left_over,
+    daily_loans,
+    hold_is_live,
+    holds,
+    loans,
+    members,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +53,7 @@ _OVERDUE = Listing(
     BY_DUE_DATE,
 )
 
-_ON_SHELF = (copies.c.book_id == holds.c.book_id) & (copies.c.status == "available")
+_ON_SHELF = (copies.c.book_id == holds.c.book_id) & (copies.c.status == constant("available"))
 _TO_FETCH = Listing(
     "fetch report",
     FetchLine,
@@ -48,11 +70,33 @@ _TO_FETCH = Listing(
     )
     .select_from(holds.join(books))
     .where(
-        holds.c.status == "waiting",
+        IS_WAITING,
         ~exists().where(IN_LINE, line.c.id < holds.c.id),  # one line for each title
         exists().where(_ON_SHELF),
     ),
     [holds.c.id],
+)
+
+_ended = holds.alias("ended")
+_WAS_FOR = select(members.c.name).where(
+    _ended.c.id == copies.c.ended_hold_id, members.c.id == _ended.c.member_id
+)
+_NOW_FOR = select(HOLD).where(holds.c.copy_id == copies.c.id, hold_is_live)
+_HOLD_SHELF = Listing(
+    "hold shelf report",
+    ShelfLine,
+    select(
+        record(
+            ShelfLine,
+            copies,
+            title=books.c.title,
+            was_for=scalar(_WAS_FOR, members, _ended),
+            hold=scalar(_NOW_FOR, holds),
+        )
+    )
+    .select_from(copies.join(books))
+    .where(copy_is_left_over, copies.c.status.in_([constant("available"), constant("on_hold")])),
+    [copies.c.id],
 )
 
 _LAST_LOAN_ID = scalar(select(func.max(loans.c.id)), loans)
@@ -85,14 +129,17 @@ _LOANS_PER_DAY = Query(
 
 class ReportRepository(Repository):
     async def overdue(self, today: date, page: PageRequest) -> Page[OverdueLoan]:
-        return await _OVERDUE.page(self._connection, page, today=today)
+        return await _OVERDUE.page(self._session, page, today=today)
 
     async def to_fetch(self, page: PageRequest) -> Page[FetchLine]:
-        return await _TO_FETCH.page(self._connection, page)
+        return await _TO_FETCH.page(self._session, page)
+
+    async def hold_shelf(self, page: PageRequest) -> Page[ShelfLine]:
+        return await _HOLD_SHELF.page(self._session, page)
 
     async def loans_per_day(self, since: date) -> dict[date, int]:
         """The scanner's totals, plus the loans made since."""
-        return dict(await self._connection.all(_LOANS_PER_DAY, since=since))
+        return dict(await self._session.all(_LOANS_PER_DAY, since=since))
 
     async def total_up_loans(self, since: date) -> None:
-        await self._connection.execute(_TOTAL_UP, since=since)
+        await self._session.run(_TOTAL_UP, since=since)

@@ -3,20 +3,24 @@ from datetime import datetime
 from sqlalchemy import insert, select, update
 
 from libraryd.domain.keys import Key, Role
-from libraryd.storage.query import Query, Statement, equals, record, value_for
-from libraryd.storage.repository import Repository
+from libraryd.storage.query import (
+    Query,
+    SharedFacts,
+    Statement,
+    asked,
+    equals,
+    record,
+    scalar,
+    value_for,
+)
+from libraryd.storage.session import Repository
 from libraryd.storage.tables import keys
 
 _KEYS = select(record(Key, keys))
 _LIVE = keys.c.revoked_at.is_(None)
-_BY_DIGEST = Query("find key", Key, _KEYS.where(equals(keys.c.digest), _LIVE))
+_BY_DIGEST = SharedFacts("find key", Key, scalar(_KEYS.where(asked(keys.c.digest), _LIVE), keys))
 _ALL = Query("list keys", Key, _KEYS.order_by(keys.c.id))
-_ADD = Statement(
-    "add key",
-    insert(keys).values(
-        {name: value_for(keys.c[name]) for name in ("name", "role", "digest", "created_at")}
-    ),
-)
+_ADD = Statement("add key", insert(keys))
 _REVOKE = Statement(
     "revoke keys",
     update(keys)
@@ -27,13 +31,13 @@ _REVOKE = Statement(
 
 class KeyRepository(Repository):
     async def live(self, digest: str) -> Key | None:
-        return await self._connection.first(_BY_DIGEST, digest=digest)
+        return await self._session.first(_BY_DIGEST, digest=digest)
 
     async def all(self) -> list[Key]:
-        return await self._connection.all(_ALL)
+        return await self._session.all(_ALL)
 
     async def add(self, name: str, role: Role, digest: str, now: datetime) -> None:
-        await self._connection.execute(_ADD, name=name, role=role, digest=digest, created_at=now)
+        await self._session.run(_ADD, name=name, role=role, digest=digest, created_at=now)
 
     async def revoke(self, name: str, now: datetime) -> int:
-        return await self._connection.execute(_REVOKE, holder=name, now=now)
+        return (await self._session.run(_REVOKE, holder=name, now=now)).rowcount

@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from sqlalchemy import func, select
 
@@ -8,12 +7,22 @@ from libraryd.domain.errors import NotFound
 from libraryd.domain.members import Member
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.words import searchable_words
-from libraryd.storage.changes import Upserter, id_query, version_of
-from libraryd.storage.loans import LOAN
+from libraryd.storage.changes import Upserter, version_of
 from libraryd.storage.paging import Listing, page_through
-from libraryd.storage.query import Query, among, array_of, equals, json_object, record, scalar
-from libraryd.storage.repository import NumberedRepository
-from libraryd.storage.search import fingerprint, lookup_of, search_values, tiers
+from libraryd.storage.query import (
+    Facts,
+    Query,
+    among,
+    array_of,
+    constant,
+    equals,
+    json_object,
+    record,
+    scalar,
+)
+from libraryd.storage.repositories.loans import LOAN
+from libraryd.storage.search import Lookup, fingerprint, lookup_of, search_values, tiers
+from libraryd.storage.session import Repository, id_query
 from libraryd.storage.tables import ledger, loan_is_open, loans, member_is_known, members
 
 MEMBER = record(Member, members)
@@ -31,46 +40,54 @@ ACCOUNT = json_object(
         ),
         ledger,
     ),
-    version=version_of("member", members.c.id),
+    version=version_of(constant("member"), members.c.id),
 )
 
 _ACCOUNTS = select(ACCOUNT).select_from(members).where(member_is_known)
-_BY_ID = Query("get member", Account, _ACCOUNTS.where(equals(members.c.id)))
-_BY_CARD = Query("get member by card", Account, _ACCOUNTS.where(equals(members.c.card)))
+_BY_ID = Facts("get member", Account, _ACCOUNTS.where(equals(members.c.id)))
+_BY_CARD = Facts("get member by card", Account, _ACCOUNTS.where(equals(members.c.card)))
 _ALL = Listing("list members", Account, _ACCOUNTS, [members.c.id], {"card": equals(members.c.card)})
 _SEARCH = tiers("search members", Account, _ACCOUNTS, members, equals(members.c.card, "code"))
 for _tier in _SEARCH:
     _tier.filters = _ALL.filters
-_BY_CARDS = Query("get members by card", Account, _ACCOUNTS.where(among(members.c.card, "cards")))
-_TAKEN = Query(
+_BY_CARDS = Facts("get members by card", Account, _ACCOUNTS.where(among(members.c.card, "cards")))
+_TAKEN = Facts(
     "match cards",
     tuple[str, int],
     select(func.json_build_array(members.c.card, members.c.fingerprint)).where(
         among(members.c.card, "cards")
     ),
 )
-_KNOWN = Query(
+_KNOWN = Facts(
     "match members",
     int,
     select(members.c.fingerprint).where(among(members.c.fingerprint, "fingerprints")),
 )
-_WRITER = Upserter(members)
+_ID = Query("find member", int, select(members.c.id).where(equals(members.c.card)))
+_IDS = id_query(members)
+_WRITER = Upserter(members, Member, derived=Lookup._fields)
 
 
-class MemberRepository(NumberedRepository):
-    _ids = id_query(members)
-
+class MemberRepository(Repository):
     fingerprint = staticmethod(fingerprint)  # of name, email, category and expiry
 
     async def get(self, member_id: int) -> Account:
-        return self.guarded(await self._connection.first(_BY_ID, id=member_id), "id")
+        return self.guarded(await self._session.first(_BY_ID, id=member_id), "id")
 
     async def by_card(self, card: str) -> Account:
-        return self.guarded(await self._connection.first(_BY_CARD, card=card), "card")
+        return self.guarded(await self._session.first(_BY_CARD, card=card), "card")
 
     async def by_cards(self, cards: Sequence[str]) -> dict[str, Member]:
-        found = await self._connection.all(_BY_CARDS, cards=cards)
+        found = await self._session.all(_BY_CARDS, cards=cards)
         return {account.member.card: self.guarded(account, "card").member for account in found}
+
+    async def id_of(self, card: str | None) -> int | None:
+        """For a list's filter. An unknown card is an error, not an empty list."""
+        if card is None:
+            return None
+        if member_id := await self._session.first(_ID, card=card):
+            return member_id
+        raise NotFound("member", "card")
 
     def guarded(self, account: Account | None, known_by: str) -> Account:
         if not account:
@@ -80,17 +97,21 @@ class MemberRepository(NumberedRepository):
 
     async def find(self, query: str | None, card: str | None, page: PageRequest) -> Page[Account]:
         if not query:
-            return await _ALL.page(self._connection, page, card=card)
-        return await page_through(
-            self._connection, _SEARCH, page, card=card, **search_values(query)
-        )
+            return await _ALL.page(self._session, page, card=card)
+        return await page_through(self._session, _SEARCH, page, card=card, **search_values(query))
 
     async def taken(self, cards: Sequence[str]) -> dict[str, int]:
-        """Those that are in use, each with the fingerprint of its member."""
-        return dict(await self._connection.all(_TAKEN, cards=cards))
+        """Those in use, each with the fingerprint of its member. A unique key guards it."""
+        return dict(await self._session.all(_TAKEN, cards=cards))
 
     async def known(self, fingerprints: Sequence[int]) -> set[int]:
-        return set(await self._connection.all(_KNOWN, fingerprints=fingerprints))
+        self._changes.require("import", 0)
+        return set(await self._session.all(_KNOWN, fingerprints=fingerprints))
+
+    async def next_ids(self, count: int) -> list[int]:
+        ids = await self._session.all(_IDS, count=count)
+        self._changes.guarded.update(("member", each) for each in ids)  # nobody else knows them yet
+        return ids
 
     def save(self, member: Member) -> None:
         # Any part of a word is the beginning of one of its endings.
@@ -99,4 +120,4 @@ class MemberRepository(NumberedRepository):
         lookup = lookup_of(
             member.name, words | endings, member.email, member.category, member.expires_on
         )
-        self._changes.add(_WRITER, asdict(member) | lookup._asdict())
+        self._changes.add(_WRITER, member, **lookup._asdict())

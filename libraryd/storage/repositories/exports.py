@@ -1,14 +1,24 @@
 """Whole tables as flat rows, under the headers that import reads."""
 
 from collections.abc import AsyncIterator
+from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import FromClause, case, func, select, true
 
+from libraryd.domain.books import Book, Copy
+from libraryd.domain.ledger import Entry
+from libraryd.domain.loans import Loan
+from libraryd.domain.members import Member
 from libraryd.domain.transfer import ExportKind
-from libraryd.storage.loans import LOANS_WITH_NAMES
-from libraryd.storage.query import Expression, Query, number
-from libraryd.storage.repository import Repository
+from libraryd.storage.failures import StorageFault
+from libraryd.storage.query import (
+    Expression,
+    Query,
+    number,
+)
+from libraryd.storage.repositories.loans import LOANS_WITH_NAMES
+from libraryd.storage.session import Repository
 from libraryd.storage.tables import (
     books,
     copies,
@@ -19,18 +29,24 @@ from libraryd.storage.tables import (
     members,
 )
 
-IDS_PER_BATCH = 5000
+IDS_PER_BATCH = 1000
 
 
 class _Export:
+    """`omits` names each record that it is about, with the fields that it leaves out."""
+
     def __init__(
         self,
         source: FromClause,
         order: list[Expression],
         *columns: Expression,
+        omits: dict[type, set[str]],
         where: Expression | None = None,
     ) -> None:
         self.header = [str(column.key) for column in columns]
+        for record_type, omitted in omits.items():
+            if unknown := {each.name for each in fields(record_type)} - {*self.header, *omitted}:
+                raise StorageFault(f"export neither has nor omits {record_type.__name__}.{unknown}")
         row_id = order[0]
         self.last_id = Query("last id", int, select(func.coalesce(func.max(row_id), 0)))
         self.batch = Query(
@@ -52,11 +68,13 @@ _EXPORTS: dict[ExportKind, _Export] = {
         *books.c["title", "author", "isbn", "year"],
         copies.c.barcode,
         func.coalesce(copies.c.status, "no_copies").label("status"),
+        omits={Book: {"id"}, Copy: {"id", "book_id", "ended_hold_id"}},
     ),
     "members": _Export(
         members,
         [members.c.id],
         *members.c["name", "card", "email", "category", "expires_on", "blocked"],
+        omits={Member: {"id"}},
         where=member_is_known,
     ),
     "loans": _Export(
@@ -67,6 +85,17 @@ _EXPORTS: dict[ExportKind, _Export] = {
         books.c.title,
         *loans.c["loaned_on", "due_on", "returned_on", "renewals"],
         case((~loan_is_open, loans.c.fine_posted)).label("fine"),  # a running one is not final
+        omits={
+            Loan: {
+                "id",
+                "member_id",
+                "copy_id",
+                "fine_policy",
+                "late_renewals",
+                "fine_posted",
+                "lost",
+            }
+        },
     ),
     "ledger": _Export(
         ledger.join(members),
@@ -74,6 +103,7 @@ _EXPORTS: dict[ExportKind, _Export] = {
         ledger.c.id,
         members.c.card,
         *ledger.c["at", "kind", "amount", "note", "actor", "loan_id", "reverses"],
+        omits={Entry: {"member_id"}},
     ),
 }
 
@@ -83,7 +113,5 @@ class ExportRepository(Repository):
         """The first batch is the header."""
         export = _EXPORTS[kind]
         yield [export.header]
-        for after in range(0, await self._connection.one(export.last_id), IDS_PER_BATCH):
-            yield await self._connection.all(
-                export.batch, after=after, through=after + IDS_PER_BATCH
-            )
+        for after in range(0, await self._session.one(export.last_id), IDS_PER_BATCH):
+            yield await self._session.all(export.batch, after=after, through=after + IDS_PER_BATCH)

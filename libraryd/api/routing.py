@@ -1,0 +1,81 @@
+"""What every route shares: its access rule, a repeat's first answer, `Location` and `ETag`."""
+
+import re
+from collections.abc import Callable, Coroutine
+from typing import Any
+from urllib.parse import quote
+
+import orjson
+from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
+
+from libraryd.api import openapi
+from libraryd.api.access import Access
+from libraryd.api.call import Call
+from libraryd.domain.books import AddedBook, Book, CopyView
+from libraryd.domain.editing import etag
+from libraryd.domain.holds import Hold
+from libraryd.domain.keys import AlreadyAnswered
+from libraryd.domain.ledger import Entry
+from libraryd.domain.loans import LoanView
+from libraryd.domain.members import Member, MemberView
+from libraryd.domain.policy import Policy
+
+# By the type of a route's answer: where a new one is found, and the record that its ETag covers.
+_LOCATIONS = {
+    AddedBook: "/v1/books/{id}",
+    CopyView: "/v1/copies/{barcode}",
+    Entry: "/v1/members/{member_id}/ledger/{id}",
+    Hold: "/v1/holds/{id}",
+    LoanView: "/v1/loans/{id}",
+    MemberView: "/v1/members/{id}",
+}
+_TAGGED = {AddedBook: Book, Book: Book, CopyView: CopyView, MemberView: Member, Policy: Policy}
+_PREFIX = re.compile(r"(/[\w.~%-]+)*", re.ASCII)  # never `//host`
+
+
+class LibraryRoute(APIRoute):
+    def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        options |= {"strict_content_type": False, "operation_id": endpoint.__name__}
+        super().__init__(path, endpoint, **options)
+        self.openapi_extra = openapi.documented(self, self._access.role, self._tagged is not None)
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        self._access, self._tagged = self._take_access_rule(), _TAGGED.get(self.response_model)
+        handle, status = super().get_route_handler(), self.status_code or 200
+        location = _LOCATIONS[self.response_model] if status == 201 else None
+
+        async def handle_call(request: Request) -> Response:
+            call = await self._access(Call(request.scope, request.receive))
+            try:
+                response = await handle(call)
+            except AlreadyAnswered as answer:
+                body = None if status == 204 else answer.body
+                response = Response(body, status, {"idempotent-replay": "true"}, "application/json")
+            fields = orjson.loads(response.body) if location or self._tagged else {}
+            if location:
+                response.raw_headers.append((b"location", _located(call, location, fields)))
+            if self._tagged:
+                response.raw_headers.append((b"etag", etag(self._tagged, fields).encode()))
+            return response
+
+        return handle_call
+
+    def _take_access_rule(self) -> Access:
+        """FastAPI solves dependencies once it has read the body. This one must come before."""
+        for dependency in self.dependant.dependencies:
+            if isinstance(dependency.call, Access):
+                self.dependant.dependencies.remove(dependency)
+                self.dependant.request_param_name = dependency.name
+                return dependency.call
+        raise TypeError(f"{self.path} must say who may call it, as in `call: Staff`")
+
+
+def library_router(tag: str) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=LibraryRoute)
+
+
+def _located(call: Call, template: str, fields: dict[str, Any]) -> bytes:
+    prefix = (call.header(b"x-forwarded-prefix") or "").rstrip("/")
+    quoted = {name: quote(str(fields[name]), safe="") for name in re.findall(r"{(\w+)}", template)}
+    return ((prefix if _PREFIX.fullmatch(prefix) else "") + template.format_map(quoted)).encode()

@@ -1,0 +1,49 @@
+"""What the database's errors mean: a race to run again, an outage, or a fault of ours."""
+
+from typing import Any
+
+import structlog
+from psycopg import OperationalError, errors
+
+from libraryd.domain.errors import Unavailable, disk_full
+from libraryd.runtime.logs import SafeError
+from libraryd.storage.tables import FIRST_COME_KEYS
+
+log = structlog.get_logger()
+
+
+class Conflict(Exception):
+    """Another transaction got there first, perhaps to the unique key named. Nothing was written."""
+
+
+class StorageFault(SafeError):
+    """A mistake in our code. It names the statement only: the server's words can quote a row."""
+
+
+def translated(error: Any, statement: str) -> Exception:
+    cause, key = f"{type(error).__name__} in {statement}", error.diag.constraint_name
+    match error:
+        case errors.SerializationFailure() | errors.DeadlockDetected() | errors.LockNotAvailable():
+            return Conflict()
+        case errors.UniqueViolation() if key in FIRST_COME_KEYS:
+            return Conflict(key)
+        case errors.DiskFull():
+            log.warning("database unavailable", cause=cause)
+            return disk_full("database")
+        case (
+            OperationalError()
+            | errors.ReadOnlySqlTransaction()
+            | errors.IdleInTransactionSessionTimeout()
+        ):
+            return database_unavailable(cause)
+    return StorageFault(f"{cause} ({key or error.diag.column_name or error.sqlstate})")
+
+
+def database_unavailable(cause: str) -> Unavailable:
+    """The cause is for the operator, so it goes to the log and not to the client."""
+    log.warning("database unavailable", cause=cause)
+    return Unavailable(
+        "database_unavailable",
+        "The database did not answer. If this was a change, it may or may not have been made: "
+        "send it again with the same Idempotency-Key.",
+    )

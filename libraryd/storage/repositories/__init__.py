@@ -1,0 +1,1 @@
+"""One file for each noun: its statements, and the methods that a use case calls."""

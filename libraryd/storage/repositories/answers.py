@@ -1,0 +1,91 @@
+"""Answers kept under their Idempotency-Key, written with the change that they describe."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+import orjson
+from sqlalchemy import delete, select, tuple_
+
+from libraryd.domain.errors import Erased, Invalid
+from libraryd.domain.keys import AlreadyAnswered, Repeatable
+from libraryd.storage.changes import Writer
+from libraryd.storage.query import (
+    Query,
+    Statement,
+    equals,
+    number,
+    record,
+    value_for,
+)
+from libraryd.storage.session import Repository
+from libraryd.storage.tables import answers
+
+
+@dataclass(slots=True)
+class _Answer:
+    key_id: int
+    idempotency_key: str
+    fingerprint: str | None
+    body: str | None
+    member_ids: list[int]  # everyone that it may name, so that erasing them finds it
+    created_at: datetime
+
+
+_GET = Query(
+    "get answer",
+    _Answer,
+    select(record(_Answer, answers)).where(
+        equals(answers.c.key_id), equals(answers.c.idempotency_key)
+    ),
+)
+_OLD = (
+    select(*answers.primary_key)
+    .where(answers.c.created_at < value_for(answers.c.created_at, "before"))
+    .limit(number("batch_size"))
+    .with_for_update(skip_locked=True)
+    .correlate(None)
+)
+_PURGE = Statement("purge answers", delete(answers).where(tuple_(*answers.primary_key).in_(_OLD)))
+_WRITER = Writer(answers, _Answer)
+
+
+class AnswerRepository(Repository):
+    async def raise_if_answered(self, request: Repeatable | None) -> None:
+        if not request:
+            return
+        answer = await self._session.first(
+            _GET, key_id=request.key_id, idempotency_key=request.idempotency_key
+        )
+        if answer is None:
+            return
+        if answer.body is None:
+            message = "This request took effect, and its answer was erased to protect its member."
+            raise Erased("answer_erased", message)
+        if answer.fingerprint != request.fingerprint:
+            message = "was already used for a different request"
+            raise Invalid("Idempotency-Key", message, "idempotency_key_reused")
+        raise AlreadyAnswered(answer.body)
+
+    def add(self, request: Repeatable | None, result: object, now: datetime) -> None:
+        if not request:
+            return
+        body = orjson.dumps(result, option=orjson.OPT_UTC_Z).decode()
+        named = {member_id for kind, member_id in self._changes.guarded if kind == "member"}
+        named.update(_member_ids(orjson.loads(body)))
+        key = (request.key_id, request.idempotency_key)
+        self._changes.add(_WRITER, _Answer(*key, request.fingerprint, body, list(named), now))
+
+    async def purge(self, before: datetime, batch_size: int) -> int:
+        return (await self._session.run(_PURGE, before=before, batch_size=batch_size)).rowcount
+
+
+def _member_ids(value: object) -> Iterator[int]:
+    """Under the key `member_id`, at any depth: a return names the next member in line."""
+    if isinstance(value, dict):
+        if member_id := value.get("member_id"):
+            yield member_id
+        value = list(value.values())
+    for part in value if isinstance(value, list) else ():
+        if isinstance(part, dict | list):
+            yield from _member_ids(part)

@@ -1,0 +1,77 @@
+from collections.abc import Sequence
+
+from sqlalchemy import func, select
+
+from libraryd.domain.books import Copy, CopyView
+from libraryd.domain.errors import NotFound
+from libraryd.domain.paging import Page, PageRequest
+from libraryd.storage.changes import Upserter
+from libraryd.storage.paging import Listing
+from libraryd.storage.query import (
+    Facts,
+    Query,
+    among,
+    constant,
+    equals,
+    record,
+    scalar,
+)
+from libraryd.storage.session import Repository, id_query
+from libraryd.storage.tables import books, copies, loan_is_open, loans
+
+COPY = record(Copy, copies)
+
+_DUE_ON = scalar(select(loans.c.due_on).where(loans.c.copy_id == copies.c.id, loan_is_open), loans)
+_VIEW = select(record(CopyView, copies, due_on=_DUE_ON)).select_from(copies)
+_GET = Query("get copy", CopyView, _VIEW.where(equals(copies.c.barcode)))
+_OF_BOOK = Listing("list copies", CopyView, _VIEW.where(equals(copies.c.book_id)), [copies.c.id])
+_TAKEN = Facts(
+    "match barcodes",
+    tuple[str, int],
+    select(func.json_build_array(copies.c.barcode, books.c.fingerprint))
+    .select_from(copies.join(books))
+    .where(among(copies.c.barcode, "barcodes")),
+)
+_AVAILABLE = Facts(
+    "count available copies",
+    tuple[int, int],
+    select(func.json_build_array(copies.c.book_id, func.count()))
+    .where(among(copies.c.book_id, "book_ids"), copies.c.status == constant("available"))
+    .group_by(copies.c.book_id),
+)
+_ID = Query("find copy", int, select(copies.c.id).where(equals(copies.c.barcode)))
+_IDS = id_query(copies)
+_WRITER = Upserter(copies, Copy)
+
+
+class CopyRepository(Repository):
+    async def get(self, barcode: str) -> CopyView:
+        if copy := await self._session.first(_GET, barcode=barcode):
+            return copy
+        raise NotFound("copy", "barcode")
+
+    async def id_of(self, barcode: str | None) -> int | None:
+        """For a list's filter. An unknown barcode is an error, not an empty list."""
+        if barcode is None:
+            return None
+        if copy_id := await self._session.first(_ID, barcode=barcode):
+            return copy_id
+        raise NotFound("copy", "barcode")
+
+    async def of_book(self, book_id: int, page: PageRequest) -> Page[CopyView]:
+        return await _OF_BOOK.page(self._session, page, book_id=book_id)
+
+    async def taken(self, barcodes: Sequence[str]) -> dict[str, int]:
+        """Those that are in use, each with the fingerprint of its book. A unique key guards it."""
+        return dict(await self._session.all(_TAKEN, barcodes=barcodes))
+
+    async def count_available(self, book_ids: Sequence[int]) -> dict[int, int]:
+        for book_id in book_ids:
+            self._changes.require("book", book_id)
+        return dict(await self._session.all(_AVAILABLE, book_ids=book_ids)) if book_ids else {}
+
+    async def next_ids(self, count: int) -> list[int]:
+        return await self._session.all(_IDS, count=count)
+
+    def save(self, copy: Copy) -> None:
+        self._changes.add(_WRITER, copy)
