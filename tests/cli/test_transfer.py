@@ -6,7 +6,6 @@ import subprocess
 from asyncio import to_thread
 
 from libraryd.formats.limits import MAX_FILE_BYTES
-from libraryd.services.exports import ExportService
 from tests.support.lending import counts, mark, member_path, renew, upload
 from tests.support.process import LIBRARYD, environment, libraryd
 
@@ -33,7 +32,7 @@ def test_import_reports_its_rows_as_text_or_json(database_url, tmp_path):
         "created": 1,
         "matched": 0,
         "rejected": 1,
-        "problems": [{"row": 3, "message": "Werk must not be blank"}],
+        "problems": [{"row": 3, "message": "Werk must not be blank", "rejected": True}],
     }
 
 
@@ -52,10 +51,7 @@ def test_a_file_that_cannot_be_read_exits_1_with_the_reason(database_url, tmp_pa
 
 
 async def export(desk, kind):
-    """What the command writes, without the seconds that starting it takes."""
-    chunks = []
-    await ExportService(desk.app.library.imports.transactions).write(kind, chunks.append)
-    return "".join(chunks)
+    return (await desk.get(f"/v1/exports/{kind}")).content.decode()
 
 
 async def test_an_export_reads_back_unchanged(desk, open_desk, clock, database_url, databases):

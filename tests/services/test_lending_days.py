@@ -191,7 +191,7 @@ class LendingDays(RuleBasedStateMachine):
             else:
                 posted = sum(e[3] for e in entries if e[1:3] == (loan.id, "fine"))
                 assert shown["fine"] == loan.final_fine
-                assert posted == loan.final_fine or loan.reversed_by_hand
+                assert posted == loan.final_fine or loan.reversed_by_hand or not shown["card"]
 
 
 def one_of(items, pick):

@@ -14,7 +14,7 @@ from tests.support.waiting import eventually
 
 @pytest.fixture(autouse=True)
 def _quick_polls(monkeypatch):
-    monkeypatch.setattr("libraryd.application.POLL_INTERVAL", 0.05)
+    monkeypatch.setattr("libraryd.services.notice_sender.POLL_INTERVAL", 0.05)
 
 
 @pytest.fixture

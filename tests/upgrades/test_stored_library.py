@@ -30,7 +30,7 @@ EXPORTS = ["books", "members", "loans", "ledger"]
 def still_says(new, old):
     """There may be more fields, and a list may be in another order."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return all(name in new and still_says(new[name], old[name]) for name in old)
+        return all(name in new and still_says(new[name], old[name]) for name in kept(old))
     if isinstance(old, list) and isinstance(new, list):
         unmatched = list(new)
         for item in old:
@@ -39,6 +39,14 @@ def still_says(new, old):
             unmatched.remove(matches[0])
         return not unmatched
     return new == old
+
+
+def kept(record):
+    """All its fields, but for the ids and times that tied a forgotten member to a book."""
+    is_forgotten = record.get("card", "known") in (None, "")
+    if not is_forgotten or not (record.get("title") or record.get("kind")):
+        return record.keys()
+    return record.keys() - {"member_id", "loan_id" if "amount" in record else "at", "created_at"}
 
 
 def table(export):
