@@ -5,12 +5,12 @@ import time
 from collections import defaultdict
 
 from benchmarks.speed import data
-from tests.desk.driver import HOST, Librarian, chromium
+from tests.desk.driver import HOST, SETTLED, Librarian, chromium
 
 # Playwright's own waiting polls too seldom to time anything by.
-_DRAWN = """async () => {
+_DRAWN = """async (settled) => {
     do await new Promise(requestAnimationFrame);
-    while (!document.querySelector("body:has(#scan-bar .backlog:empty) main[aria-busy=false]"));
+    while (!document.querySelector(settled));
 }"""
 
 
@@ -37,7 +37,7 @@ def _work(browser, library, rounds):
         def timed(step, act, *arguments):
             began = time.perf_counter()
             act(*arguments)
-            page.evaluate(_DRAWN)
+            page.evaluate(_DRAWN, SETTLED)
             times[step].append(time.perf_counter() - began)
 
         for member, copy, _ in zip(

@@ -1,5 +1,6 @@
-"""Serves the desk page: static files that use the same API as curl."""
+"""Serves the pages: static files that use the same API as curl."""
 
+import json
 from pathlib import Path
 
 from fastapi import HTTPException, Response
@@ -9,10 +10,11 @@ from libraryd.api.routing import library_router
 
 router = library_router("Desk")
 
-_FOLDER = Path(__file__).parent.parent / "pages/desk"
+_FOLDER = Path(__file__).parent.parent / "pages"
 _TYPES = {
     ".html": "text/html",
     ".js": "text/javascript",
+    ".json": "application/json",
     ".css": "text/css",
     ".svg": "image/svg+xml",
 }
@@ -20,18 +22,38 @@ _HEADERS = {
     "content-security-policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
         "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-        "require-trusted-types-for 'script'"
+        "require-trusted-types-for 'script'; trusted-types lit-html"
     ),
     "x-content-type-options": "nosniff",
     "referrer-policy": "no-referrer",
     "cache-control": "no-cache",  # a page and its scripts must come from the same release
 }
-_FILES = {f.relative_to(_FOLDER).as_posix(): f for f in _FOLDER.rglob("*") if f.suffix in _TYPES}
 
 
-@router.get("/desk", include_in_schema=False)
-@router.get("/desk/{name:path}", include_in_schema=False)
-async def desk_file(call: Anyone, name: str = "") -> Response:
-    if not (file := _FILES.get(name or "index.html")):
+def _read_files() -> dict[str, bytes]:
+    """Read once, so that an upgrade on disk does not reach the pages of a running server."""
+    paths = [path for path in _FOLDER.rglob("*") if path.suffix in _TYPES]
+    files = {path.relative_to(_FOLDER).as_posix(): path.read_bytes() for path in paths}
+    languages = sorted(_FOLDER.glob("shared/languages/*.json"))
+    names = {path.stem: json.loads(path.read_bytes())["name"] for path in languages}
+    return files | {"shared/languages.json": json.dumps(names).encode()}
+
+
+_FILES = _read_files()
+
+
+def page_file(path: str) -> Response:
+    if path not in _FILES:
         raise HTTPException(404)
-    return Response(file.read_bytes(), headers=_HEADERS, media_type=_TYPES[file.suffix])
+    return Response(_FILES[path], headers=_HEADERS, media_type=_TYPES[Path(path).suffix])
+
+
+@router.get("/desk", include_in_schema=False, openapi_extra=PUBLIC)
+@router.get("/desk/{name:path}", include_in_schema=False, openapi_extra=PUBLIC)
+async def desk_file(name: str = "") -> Response:
+    return page_file(f"desk/{name or 'index.html'}")
+
+
+@router.get("/shared/{name:path}", include_in_schema=False, openapi_extra=PUBLIC)
+async def shared_file(name: str) -> Response:
+    return page_file(f"shared/{name}")

@@ -67,9 +67,17 @@ def open_page(browser, server):
 
 
 @pytest.fixture
-def librarian(open_page, library):
-    librarian = open_page()
-    librarian.sign_in(library.key)
-    expect(librarian.scan_field).to_be_focused()
-    librarian.settle()
-    return librarian
+def open_desk_page(open_page, library):
+    def open_desk_page(key=library.key, **options):
+        librarian = open_page(**options)
+        librarian.sign_in(key)
+        expect(librarian.scan_field).to_be_focused()
+        librarian.settle()
+        return librarian
+
+    return open_desk_page
+
+
+@pytest.fixture
+def librarian(open_desk_page):
+    return open_desk_page()

@@ -21,6 +21,7 @@ BROWSER_FLAGS = [
 ]
 SCANNER_GAP = 0.005
 PERSON_GAP = 0.2
+SETTLED = "body:has(#scan-bar .backlog:empty) main[aria-busy=false]"
 
 
 @contextmanager
@@ -67,13 +68,16 @@ class Librarian:
         self.scan_field = page.get_by_label("Scan", exact=True)
         self.effect = page.locator("#scan-effect")
         self.notices = page.locator("#notices .notice")
-        self.view = page.get_by_role("main")
+        self.view = page.locator("main")
+        self.rows = self.view.locator("tbody tr")
+        self.activity = page.locator(".activity li")
         self.dialog = page.get_by_role("dialog")
         self._input = page.context.new_cdp_session(page)
         self._clock = time.time()
+        self._last_click = None
 
     def sign_in(self, key):
-        expect(self.page.get_by_label("Key")).to_be_focused()
+        expect(self.page.get_by_label("Key", exact=True)).to_be_focused()
         self.page.keyboard.insert_text(key)
         self.type("\r")
 
@@ -91,30 +95,57 @@ class Librarian:
             self._input.send("Input.dispatchKeyEvent", event | {"timestamp": self._clock})
 
     def settle(self):
-        """Waits until the queue is empty and the view is drawn."""
-        self.page.locator("body:has(#scan-bar .backlog:empty) main[aria-busy=false]").wait_for(
-            state="attached"
-        )
+        """Waits until the queue is empty and the screen is drawn."""
+        self.page.locator(SETTLED).wait_for(state="attached")
+
+    def button(self, name):
+        """The open dialog's, if there is one."""
+        scope = self.dialog if self.dialog.count() else self.page
+        return scope.get_by_role("button", name=name, exact=True).first
 
     def press(self, name):
-        """Presses a button by keyboard: the open dialog's, if there is one."""
         self.settle()
-        scope = self.dialog if self.dialog.count() else self.page
-        scope.get_by_role("button", name=name, exact=True).first.focus()
-        self.type("\r")
+        self.click(self.button(name))
+
+    def click(self, target):
+        """With the mouse, which like a hand never lands twice on the same spot."""
+        self._last_click = {"x": 6 if self._last_click == {"x": 12, "y": 8} else 12, "y": 8}
+        target.click(position=self._last_click)
+
+    def double_click(self, name):
+        """The page is drawn anew between the clicks, as it is when the server is quick."""
+        self.settle()
+        self.button(name).hover()
+        for count in (1, 2):
+            self.page.mouse.down(click_count=count)
+            self.page.mouse.up(click_count=count)
+            self.settle()
 
     def go_to(self, *links):
         for name in links:
-            self.page.get_by_role("link", name=name, exact=True).click()
+            self.click(self.page.get_by_role("link", name=name, exact=True).first)
+            self.page.evaluate("new Promise(requestAnimationFrame)")  # until the address is heard
             self.settle()
+
+    def reload(self):
+        self.page.reload()
+        self.scan_field.wait_for()
+
+    def catch_up(self):
+        """As the page does by itself three times a minute."""
+        self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        self.settle()
+
+    def field(self, label):
+        return self.dialog.get_by_label(label, exact=True)
 
     def fill(self, **values):
         for label, value in values.items():
-            self.dialog.get_by_label(label.replace("_", " "), exact=True).fill(value)
+            self.field(label.replace("_", " ")).fill(value)
 
     def submit(self, button="Save", **values):
         expect(self.dialog).to_be_visible()
         self.fill(**values)
         self.press(button)
-        expect(self.page.locator("dialog:not(#sign-in)")).to_have_count(0)
+        expect(self.page.locator("dialog")).to_have_count(0)
         self.settle()

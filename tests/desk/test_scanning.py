@@ -1,4 +1,4 @@
-"""The desk by keyboard. Starting a server is the slow part, so each test is a whole story."""
+"""Scans. Starting a server is the slow part, so each test is a whole story."""
 
 import httpx
 from playwright.sync_api import expect
@@ -36,16 +36,15 @@ def test_a_desk_day(librarian, library):
     assert library.member("C3")["balance"] == 100
     assert "B1" not in library.borrowers()
 
-    # The hold is collected, and its announcement outlasts the scans.
+    # The hold is collected, and its announcement goes with it.
     librarian.scan("C2", "B5", "C3")
     expect(librarian.effect).to_have_text("Lending to Reader 3")
-    expect(librarian.notices).to_contain_text(["Keep for Reader 2"])
-    librarian.press("Done")
+    expect(librarian.notices).to_have_count(0)
     assert library.borrowers()["B5"] == "C2"
 
     librarian.press("Take payment")
     librarian.type("0,75\r")
-    expect(librarian.view).to_contain_text("Owes $0.25")
+    expect(librarian.view).to_contain_text("$0.25 to pay now")
     librarian.press("Waive")
     librarian.submit("Waive")
     assert library.member("C3")["balance"] == 0
@@ -82,7 +81,7 @@ def test_refusals_offer_the_next_step_for_the_member_they_were_about(librarian, 
     librarian.press("Return: Emma")
     librarian.press("Lost: Kidnapped")
     librarian.submit("Mark lost")
-    expect(librarian.view).to_contain_text("Owes $20.00")
+    expect(librarian.view).to_contain_text("$20.00 to pay now")
     assert library.borrowers() == {"B5": "C2"}
 
 
@@ -117,36 +116,55 @@ def test_a_scan_reaches_the_desk_wherever_the_focus_is(librarian, library):
     page.get_by_role("button", name="Sign out").focus()
     librarian.scan("C1", "B1")
 
-    librarian.press("Edit: Reader 1")
-    librarian.scan("B2")
-    expect(librarian.dialog.get_by_label("Name")).to_have_value("Reader 1")
-    librarian.dialog.get_by_role("button", name="Save").focus()
-    librarian.scan("C2", "B3\r")  # some scanners end with two Enters
-    expect(librarian.dialog).to_contain_text("Lent: Kidnapped")
-    librarian.submit(Category="6C")
-    assert library.member("C1")["category"] == "6C"
+    for report in ("History: Reader 1", "Account: Reader 1"):
+        librarian.press(report)
+        librarian.dialog.get_by_role("heading").click()
+        librarian.press("Close")
+        librarian.scan("C2")
+        expect(librarian.effect).to_have_text("Lending to Reader 2")
+        librarian.scan("C1")
 
-    # A search field keeps a barcode for itself, but gives way to a card.
+    # A form without a field for codes keeps its text, and says what became of the scans.
+    librarian.press("Erase: Reader 1")
+    expect(librarian.dialog).to_be_visible()
+    librarian.scan("B2", "C2", "B3\r")  # some scanners end with two Enters
+    expect(librarian.dialog).to_contain_text("Lent: Kidnapped")
+    librarian.press("Cancel")
+
+    # A form with one takes them, wherever its focus is, and says why if it cannot.
+    librarian.press("Edit: Reader 2")
+    librarian.scan("C1", "B4")
+    expect(librarian.dialog).to_contain_text("already the card of Reader 1")
+    expect(librarian.dialog).to_contain_text("already the barcode of Heidi")
+    expect(librarian.field("Name")).to_have_value("Reader 2")
+    expect(librarian.field("Card")).to_have_value("C2")
+    librarian.fill(Card="C1")
+    librarian.press("Save")
+    expect(librarian.dialog).to_contain_text("C1 is the card of Reader 1")
+    librarian.scan("C22")
+    expect(librarian.field("Card")).to_have_value("C22")
+
+    # Fast typing is typing. Only what could be a slow scanner's code needs a second Enter.
+    librarian.field("Category").click()
+    librarian.field("Category").select_text()
+    librarian.type("6C\r", gap=0.04)
+    expect(librarian.dialog).to_contain_text("stays in the field")
+    librarian.field("Name").select_text()
+    librarian.type("Anne Shirley\r", gap=0.01)
+    expect(librarian.dialog).to_have_count(0)
+    assert library.member("C22").items() >= {"name": "Anne Shirley", "category": "6C"}.items()
+
+    # Looking changes nothing, wherever the focus is. A card leads back to lending.
+    page.keyboard.press("Escape")
     librarian.go_to("Catalogue")
-    expect(page.get_by_label("Search the catalogue")).to_be_focused()
     librarian.scan("B1")
-    expect(librarian.view.locator("tbody tr")).to_have_count(1)
+    expect(librarian.view).to_contain_text("Just scanned")
+    librarian.scan("B3")
+    expect(librarian.view).to_contain_text("Kidnapped")
+    librarian.go_to("Catalogue")
     librarian.scan("C3", "B4")
     librarian.settle()
-    assert library.borrowers() == {"B1": "C1", "B2": "C1", "B3": "C2", "B4": "C3"}
-
-    # A form takes a card that it asked for, so the books after it have no sure borrower.
-    librarian.go_to("Heidi")
-    librarian.press("Place hold")
-    librarian.scan("C1", "B5")
-    expect(librarian.notices).to_contain_text(["Dracula (B5)"])
-    expect(librarian.dialog.get_by_label("Card")).to_have_value("C1")
-    assert "B5" not in library.borrowers()
-    librarian.press("Cancel")
-    librarian.scan("C1")
-    librarian.press("Lend these to Reader 1")
-    librarian.settle()
-    assert library.borrowers()["B5"] == "C1"
+    assert library.borrowers() == {"B1": "C1", "B2": "C1", "B3": "C22", "B4": "C3"}
 
     # Left alone, the desk forgets its member and its back-date.
     page.clock.install()
@@ -178,7 +196,7 @@ def test_a_restart_a_lost_answer_and_a_revoked_key_lose_no_scan(librarian, libra
 
     page.route("**/v1/loans", lose_the_answer, times=1)
     librarian.scan("B4")
-    expect(page.locator(".activity li").first).to_contain_text("LentHeidi")
+    expect(page.locator(".activity li").first).to_contain_text("Lent Heidi")
     expect(librarian.notices).to_have_count(0)
 
     libraryd("keys", "revoke", "tester", **server.settings)
@@ -192,11 +210,11 @@ def test_a_restart_a_lost_answer_and_a_revoked_key_lose_no_scan(librarian, libra
     librarian.settle()
     assert library.borrowers()["B5"] == "C3"
 
-    librarian.press("Erase: Reader 3")
-    librarian.press("Erase")
-    expect(librarian.dialog).to_contain_text("needs an admin key")
-    librarian.press("Cancel")
-    librarian.press("Sign out")
-    expect(page.locator("body")).not_to_contain_text("Reader")
+    with page.expect_event("load"):
+        librarian.click(page.get_by_role("button", name="Sign out"))
+    expect(librarian.dialog).to_be_visible()
+    assert "Reader" not in page.evaluate(
+        "document.body.textContent + JSON.stringify(sessionStorage)"
+    )
     librarian.sign_in("wrong")
     expect(librarian.dialog).to_contain_text("unknown or revoked")

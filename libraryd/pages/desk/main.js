@@ -1,28 +1,66 @@
-import { startBar } from "./scanning/bar.js";
+import { ignoreDoubleClicks } from "../shared/clicks.js";
+import { dialogs } from "../shared/dialog.js";
+import { t } from "../shared/language.js";
+import { mount } from "../shared/page.js";
+import { languageSwitch } from "../shared/parts.js";
+import { currentScreen, navigation, refresh, startRouter } from "../shared/router.js";
+import { html } from "../shared/vendor/lit.js";
+import { forgetErasedMembers } from "./erasure.js";
+import { loadLibrary } from "./library.js";
+import { startPrintShortcut } from "./printing.js";
+import { dialogFooter, scanBar, startShortcuts } from "./scanning/bar.js";
+import { startFocusKeeper } from "./scanning/focus.js";
+import { dropEndedHolds, holdShelfNotices, loadHoldShelf } from "./scanning/hold-shelf.js";
 import { startIdleTimer } from "./scanning/idle.js";
 import { startKeyboard } from "./scanning/keyboard.js";
-import { startSession } from "./server/session.js";
-import { startFocusKeeper } from "./ui/focus.js";
-import { startRouter } from "./ui/router.js";
-import { bookView } from "./views/book.js";
-import { catalogueView } from "./views/catalogue.js";
-import { deskView } from "./views/desk.js";
-import { importView } from "./views/import.js";
-import { listsView } from "./views/lists.js";
-import { membersView } from "./views/members.js";
-import { settingsView } from "./views/settings.js";
+import { noticeList } from "./scanning/notice-list.js";
+import { showFailure } from "./scanning/notices.js";
+import { startQueue } from "./scanning/queue.js";
+import { startScans } from "./scanning/scans.js";
+import { screens } from "./screens.js";
+import { signOutButton, startSignIn } from "./sign-in.js";
 
-startKeyboard();
-startBar();
-startIdleTimer();
+const CATCH_UP_MS = 20_000;
+let nextCatchUp = 0;
+
+const page = () => html`
+  <header class="masthead">
+    <h1><img src="/shared/icon.svg" alt="" width="26" height="26"> ${t("Library desk")}</h1>
+    ${navigation()} ${languageSwitch()} ${signOutButton()}
+  </header>
+  ${scanBar()}
+  <section id="notices" aria-label=${t("Needs attention")}>${noticeList()}${holdShelfNotices()}</section>
+  ${currentScreen()}`;
+
+/** @param {() => unknown} draw */
+async function withWhatAllNeed(draw) {
+  await loadLibrary();
+  const [content] = await Promise.all([draw(), loadHoldShelf()]);
+  return content;
+}
+
+/** Other desks work too, and holds expire. */
+async function catchUp() {
+  if (document.hidden) return;
+  await Promise.allSettled([refresh(), dropEndedHolds(), forgetErasedMembers()]);
+  clearTimeout(nextCatchUp);
+  nextCatchUp = setTimeout(catchUp, CATCH_UP_MS);
+}
+
+document.title = t("Library desk");
+dialogs.footer = dialogFooter;
+addEventListener("unhandledrejection", showFailure);
+ignoreDoubleClicks();
+startScans(screens);
+startSignIn();
+startRouter(screens, withWhatAllNeed);
+mount(/** @type {HTMLElement} */ (document.getElementById("page")), page);
 startFocusKeeper();
-startSession();
-startRouter({
-  desk: { draw: deskView, live: true },
-  catalogue: { draw: catalogueView },
-  book: { draw: bookView, live: true, under: "catalogue" },
-  members: { draw: membersView },
-  lists: { draw: listsView, live: true },
-  import: { draw: importView },
-  settings: { draw: settingsView, live: true },
-});
+startShortcuts();
+startPrintShortcut();
+startQueue();
+startIdleTimer();
+startKeyboard();
+
+catchUp();
+document.addEventListener("visibilitychange", catchUp);

@@ -1,37 +1,54 @@
+import { cancel, post } from "../../shared/api.js";
+import { showForm } from "../../shared/dialog.js";
+import { textField } from "../../shared/fields.js";
+import { t } from "../../shared/language.js";
+import { goTo } from "../../shared/router.js";
 import { record } from "../scanning/activity.js";
-import { announceIfKept } from "../scanning/circulation.js";
-import { desk } from "../scanning/state.js";
-import { post, remove } from "../server/api.js";
-import { showForm } from "../ui/dialog.js";
-import { codeField } from "../ui/fields.js";
-import { goTo } from "../ui/router.js";
+import { kept } from "../scanning/state.js";
 
+/** @param {Book} book */
 export function placeHold(book) {
-  const hint = desk.member && `${desk.member.card} is the card of ${desk.member.name}.`;
+  const { member } = kept.desk;
+  const hint = member ? t("{card} is the card of {name}.", member) : undefined;
   showForm({
-    title: "Place a hold",
+    title: t("Place a hold"),
     intro: book.title,
     fields: [
-      codeField("card", "Card", desk.member?.card, { required: true, hint, "data-scans": "cards" }),
+      textField("card", t("Card"), member?.card, { required: true, hint, scans: "borrower" }),
     ],
-    submit: "Place hold",
+    submit: t("Place hold"),
     async save(values) {
-      const hold = await post("/v1/holds", { ...values, book_id: book.id });
-      record("Hold", hold.title, `${hold.name} is number ${hold.position} in line`, "info");
+      const expect = member && member.card === values.card ? { member_id: member.id } : undefined;
+      const hold = await post("/v1/holds", { ...values, book_id: book.id, expect });
+      const detail = t("{name} is number {position} in line", hold);
+      record({
+        verb: t("Hold"),
+        subject: hold.title,
+        detail,
+        tone: "info",
+        memberId: hold.member_id,
+      });
       goTo(`book/${book.id}`);
     },
   });
 }
 
+/** @param {Hold} hold */
 export function cancelHold(hold) {
   showForm({
-    title: "Cancel this hold?",
-    intro: `${hold.name} loses their place in line for ${hold.title}.`,
-    submit: "Cancel the hold",
+    title: t("Cancel this hold?"),
+    intro: t("{name} loses their place in line for {title}.", hold),
+    submit: t("Cancel the hold"),
     async save() {
-      await remove(`/v1/holds/${hold.id}`);
-      record("Cancelled", hold.title, `The hold of ${hold.name}`, "plain");
-      if (hold.barcode) await announceIfKept(hold.book_id, hold.barcode);
+      await cancel(`/v1/holds/${hold.id}`);
+      const detail = t("The hold of {name}", hold);
+      record({
+        verb: t("Cancelled"),
+        subject: hold.title,
+        detail,
+        tone: "plain",
+        memberId: hold.member_id,
+      });
     },
   });
 }

@@ -1,53 +1,69 @@
-import { enqueue } from "../scanning/queue.js";
-import { desk, setDesk } from "../scanning/state.js";
-import { patch, post, remove } from "../server/api.js";
-import { showForm } from "../ui/dialog.js";
-import { changesTo, checkField, codeField, textField } from "../ui/fields.js";
+import { get, getAll, patch, post, remove } from "../../shared/api.js";
+import { showForm } from "../../shared/dialog.js";
+import { changesTo, checkField, dateField, textField } from "../../shared/fields.js";
+import { t } from "../../shared/language.js";
+import { asProblem } from "../../shared/problems.js";
+import { alphabetically } from "../../shared/words.js";
+import { forgetMember } from "../erasure.js";
 
+/** The categories that members have, each with how many. */
+export async function categoriesInUse() {
+  /** @type {{category: string, members: number}[]} */
+  const lines = await getAll("/v1/reports/categories");
+  return lines
+    .filter(({ category }) => category)
+    .sort((a, b) => alphabetically(a.category, b.category));
+}
+
+/** @param {Partial<Member>} member */
 function memberFields(member) {
-  const cardOptions = member.id ? { required: true } : { hint: "Leave blank to have one made." };
+  const card = member.id ? { required: true } : { hint: t("Leave blank to have one made.") };
   return [
-    textField("name", "Name", member.name, { required: true }),
-    codeField("card", "Card", member.card, cardOptions),
-    textField("category", "Category", member.category, {
-      hint: "A class, or a group such as “teacher”.",
+    textField("name", t("Name"), member.name, { required: true }),
+    textField("card", t("Card"), member.card, { ...card, scans: "card" }),
+    textField("category", t("Category"), member.category, {
+      hint: t("A class, or a group such as “teacher”."),
     }),
-    textField("email", "Email", member.email, { inputmode: "email" }),
-    textField("expires_on", "Card expires", member.expires_on, { type: "date" }),
-    checkField("blocked", "Blocked from borrowing", member.blocked),
+    textField("email", t("Email"), member.email, { inputmode: "email" }),
+    dateField("expires_on", t("Card expires"), member.expires_on),
+    checkField("blocked", t("Blocked from borrowing"), member.blocked),
   ];
 }
 
+/** @type {(card: string | undefined, whenAdded: (member: Member) => void) => void} */
 export function addMember(card, whenAdded) {
   showForm({
-    title: "Add a member",
+    title: t("Add a member"),
     fields: memberFields({ card }),
-    save: async (values) => whenAdded(await post("/v1/members", values)),
+    save: (values) => post("/v1/members", values).then(whenAdded, sayWhose(values.card)),
   });
 }
 
+/** @param {Member} member */
 export function editMember(member) {
   showForm({
-    title: `Edit ${member.name}`,
+    title: t("Edit {name}", member),
     fields: memberFields(member),
-    async save(values) {
-      replaceIfOpen(member, await patch(`/v1/members/${member.id}`, changesTo(member, values)));
-    },
+    save: (values) =>
+      patch(`/v1/members/${member.id}`, member, changesTo(member, values)).catch(
+        sayWhose(values.card),
+      ),
   });
 }
 
+/** @param {Member} member */
 export function eraseMember(member) {
   showForm({
-    title: `Erase ${member.name}?`,
-    intro: "Their name, card and email are removed for good, and their holds are cancelled.",
-    submit: "Erase",
-    async save() {
-      await remove(`/v1/members/${member.id}`);
-      replaceIfOpen(member, null);
-    },
+    title: t("Erase {name}?", member),
+    intro: t("Their name, card and email are removed for good, and their holds are cancelled."),
+    submit: t("Erase"),
+    save: () => remove(`/v1/members/${member.id}`, member).then(() => forgetMember(member.id)),
   });
 }
 
-function replaceIfOpen(member, replacement) {
-  enqueue(() => desk.member?.id === member.id && setDesk({ member: replacement }));
-}
+/** @type {(card: string) => (error: unknown) => Promise<never>} */
+const sayWhose = (card) => async (error) => {
+  if (asProblem(error).code !== "card_taken") throw error;
+  const [owner] = (await get("/v1/members", { card })).items;
+  throw owner ? new Error(t("{card} is the card of {name}.", owner)) : error;
+};

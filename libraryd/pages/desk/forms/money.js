@@ -1,38 +1,59 @@
+import { get, post } from "../../shared/api.js";
+import { showForm } from "../../shared/dialog.js";
+import { moneyField, textField } from "../../shared/fields.js";
+import { t } from "../../shared/language.js";
+import { asProblem } from "../../shared/problems.js";
+import { money, owing } from "../../shared/words.js";
 import { record } from "../scanning/activity.js";
-import { post } from "../server/api.js";
-import { showForm } from "../ui/dialog.js";
-import { moneyField, textField } from "../ui/fields.js";
-import { money } from "../ui/money.js";
 
 const WORDS = {
-  payments: { title: "Take a payment", submit: "Record payment", done: "Paid" },
-  waivers: { title: "Waive a charge", submit: "Waive", done: "Waived" },
-  refunds: { title: "Refund credit", submit: "Record refund", done: "Refunded" },
+  payments: { title: t("Take a payment"), submit: t("Record payment"), verb: t("Paid") },
+  waivers: { title: t("Waive a charge"), submit: t("Waive"), verb: t("Waived") },
+  refunds: { title: t("Refund credit"), submit: t("Record refund"), verb: t("Refunded") },
 };
 
+/** @type {(member: Member, kind: keyof typeof WORDS) => void} */
 export function settle(member, kind) {
-  const { title, submit, done } = WORDS[kind];
-  const whole = Math.abs(member.balance);
+  const { title, submit, verb } = WORDS[kind];
+  const path = `/v1/members/${member.id}`;
+  let now = member;
   showForm({
     title,
     submit,
-    intro: `${member.name} ${member.balance < 0 ? "has credit of" : "owes"} ${money(whole)}.`,
-    fields: [moneyField("amount", "Amount", whole, { required: true }), textField("note", "Note")],
+    intro: () => `${now.name}: ${owing(now)}`,
+    fields: [
+      moneyField("amount", t("Amount"), Math.abs(member.balance), { required: true }),
+      textField("note", t("Note")),
+    ],
     async save(values) {
-      if (!values.amount) throw new RangeError("Amount must be more than nothing.");
-      await post(`/v1/members/${member.id}/${kind}`, values);
-      record(done, money(values.amount), member.name);
+      if (!values.amount) throw new RangeError(t("Amount must be more than nothing."));
+      try {
+        await post(`${path}/${kind}`, values);
+      } catch (error) {
+        if (asProblem(error).status !== 409) throw error;
+        now = await get(path); // another desk may have taken the money
+        throw new RangeError(
+          t("That is more than the account allows: {owing}.", { owing: owing(now) }),
+        );
+      }
+      record({
+        verb,
+        subject: money(values.amount),
+        detail: member.name,
+        tone: "good",
+        memberId: member.id,
+      });
     },
   });
 }
 
-export function reverseEntry(member, entry) {
-  const amount = money(Math.abs(entry.amount));
+/** @type {(member: Member, entry: Entry, description: string) => void} */
+export function reverseEntry(member, entry, description) {
   showForm({
-    title: "Reverse this entry?",
-    intro: `A correction takes back the ${entry.kind.replace("_", " ")} of ${amount} for ${member.name}.`,
-    fields: [textField("note", "Note")],
-    submit: "Reverse",
+    title: t("Reverse this entry?"),
+    intro: t("A correction takes this back for {name}: {description}.", { ...member, description }),
+    fields: [textField("note", t("Note"))],
+    submit: t("Reverse"),
     save: (values) => post(`/v1/members/${member.id}/ledger/${entry.id}/reverse`, values),
   });
 }

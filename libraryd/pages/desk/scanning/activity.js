@@ -1,18 +1,34 @@
-// The running list of what this desk has done.
+// The running list of what this desk has done. Every scan leaves a line in it.
 
-import { h } from "../ui/dom.js";
-import { badge, twoLines } from "../ui/parts.js";
+import { t } from "../../shared/language.js";
+import { badge, empty, twoLines } from "../../shared/parts.js";
+import { html } from "../../shared/vendor/lit.js";
+import { change, kept } from "./state.js";
 
 const LINES_KEPT = 100;
 
-export const activityList = h("ol.activity", { tabindex: 0, "aria-label": "Newest first" });
+/**
+ * @typedef {object} Line
+ * @property {string} verb
+ * @property {string} subject
+ * @property {string} detail
+ * @property {import("../../shared/parts.js").Tone} tone
+ * @property {number | null} memberId Whom it mentions. It goes when they are erased.
+ */
 
-export function record(verb, subject, detail, tone = "good") {
-  activityList.prepend(h("li", badge(verb, tone), h("div", twoLines(subject, detail))));
-  activityList.children[LINES_KEPT]?.remove();
-  echo(`${verb}: ${subject}. ${detail}`);
+/** @param {Line} line */
+export function record(line) {
+  change({ activity: [line, ...kept.activity].slice(0, LINES_KEPT) });
 }
 
-export function echo(text) {
-  for (const line of document.querySelectorAll(".latest")) line.textContent = text;
+/** @param {Line} line */
+export const inOneLine = ({ verb, subject, detail }) => `${verb}: ${subject}. ${detail}`;
+
+export function activityList() {
+  if (!kept.activity.length) return empty(t("Loans and returns appear here."));
+  const lines = kept.activity.map(
+    ({ verb, subject, detail, tone }) =>
+      html`<li>${badge(verb, tone)} <div>${twoLines(subject, detail)}</div></li>`,
+  );
+  return html`<ol class="activity" tabindex="0" aria-label=${t("Newest first")}>${lines}</ol>`;
 }

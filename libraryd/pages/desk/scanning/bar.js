@@ -1,67 +1,116 @@
-// The bar around the scan field: the mode, the return date, and what the next barcode will do.
+// The bar around the scan field: the mode, the return date, and what the next book will do.
 
-import { library, loadLibrary } from "../server/library.js";
-import { byId } from "../ui/dom.js";
-import { focusScan, openDialog } from "../ui/focus.js";
-import { goTo } from "../ui/router.js";
-import { day } from "../ui/words.js";
-import { enqueue } from "./queue.js";
-import { desk, deskChanges, setDesk } from "./state.js";
+import { isReconnecting } from "../../shared/api.js";
+import { openDialog } from "../../shared/dialog.js";
+import { t } from "../../shared/language.js";
+import { redraw } from "../../shared/page.js";
+import { all } from "../../shared/parts.js";
+import { address, goTo } from "../../shared/router.js";
+import { html, live, noChange } from "../../shared/vendor/lit.js";
+import { here } from "../../shared/words.js";
+import { loadLibrary } from "../library.js";
+import { inOneLine } from "./activity.js";
+import { finish } from "./circulating.js";
+import { focusScan, scanField, takesTyping } from "./focus.js";
+import { moveOn } from "./questions.js";
+import { enqueue, job } from "./queue.js";
+import { scansOn } from "./scans.js";
+import { change, kept } from "./state.js";
 
-const dateField = byId("return-date");
+const EARLIEST_DATE = "1900-01-01"; // a year that is still being typed lies before it
+const LINES_IN_A_DIALOG = 3;
 
-export function startBar() {
-  byId("lend-mode").addEventListener("click", () => switchMode(() => false));
-  byId("return-mode").addEventListener("click", () => switchMode(() => true));
-  dateField.addEventListener("change", () => {
-    const date = dateField.value;
-    const returnDate = date && date !== library.today ? date : null;
-    enqueue(() => desk.isReturning && setDesk({ isReturning: true, returnDate }));
-  });
-  dateField.addEventListener("keydown", (event) => event.key === "Enter" && focusScan());
-  dateField.addEventListener("blur", draw);
-  addEventListener("keydown", onShortcut);
-  deskChanges.addEventListener("change", draw);
-  draw();
-}
+/** @typedef {import("./queue.js").Job} Job */
 
-function onShortcut(event) {
-  if (openDialog()) return;
-  if (event.key === "F2") switchMode(() => !desk.isReturning);
-  if (event.key === "Escape" && event.target === byId("scan")) {
-    if (event.target.value) event.target.value = "";
-    else enqueue(() => setDesk());
-  } else if (event.key === "Escape" || event.key === "F2") {
-    focusScan();
-  }
-}
+/** @type {(details: {returnDate: string | null}) => Job} */
+export const startReturning = job("start returning", ({ returnDate }) =>
+  moveOn({ isReturning: true, returnDate }),
+);
 
-function switchMode(wantsReturning) {
+/** Without `isReturning`, to the other mode. @type {(details: {isReturning?: boolean}) => Job} */
+const setMode = job("set mode", async ({ isReturning = !kept.desk.isReturning }) => {
+  await loadLibrary(); // the page may have been open since yesterday
+  if (isReturning !== kept.desk.isReturning) moveOn({ isReturning });
+});
+
+/** @type {(details: {returnDate: string | null}) => Job} */
+const setDate = job("set date", ({ returnDate }) => {
+  if (kept.desk.isReturning) change({ desk: { ...kept.desk, returnDate } });
+});
+
+/** @param {boolean} [isReturning] */
+function switchMode(isReturning) {
   goTo("desk");
-  enqueue(async () => {
-    const isReturning = wantsReturning();
-    if (isReturning !== desk.isReturning) setDesk({ isReturning });
-    await loadLibrary(); // the page may have been open since yesterday
-    draw();
+  enqueue(setMode({ isReturning }));
+}
+
+export function startShortcuts() {
+  addEventListener("keydown", ({ key, target, repeat }) => {
+    if (openDialog() || repeat || !["F2", "Escape"].includes(key)) return;
+    const field = scanField();
+    const isInOtherField = target !== field && takesTyping(/** @type {Element} */ (target));
+    if (key === "F2") switchMode();
+    else if (!isInOtherField && field.value) field.value = "";
+    else if (!isInOtherField) enqueue(finish(null));
+    focusScan();
   });
 }
 
-function draw() {
-  const [state, words] = describe(desk);
-  byId("scan-bar").dataset.state = state;
-  byId("scan-effect").textContent = words;
-  byId("lend-mode").ariaPressed = String(!desk.isReturning);
-  byId("return-mode").ariaPressed = String(desk.isReturning);
-  byId("return-date-label").hidden = !desk.isReturning;
-  dateField.max = library.today ?? "";
-  if (document.activeElement !== dateField)
-    dateField.value = desk.returnDate ?? library.today ?? "";
+export function scanBar() {
+  const { isReturning } = kept.desk;
+  const { name } = address();
+  const [state, words] = scansOn(name).says();
+  const [latest] = kept.activity;
+  return html`
+    <section id="scan-bar" aria-label=${t("Scanning")} data-state=${state}>
+      <div class="scan-row">
+        <div class="switch" role="group" aria-label=${t("Mode")} data-needs="staff">
+          <button type="button" aria-pressed=${!isReturning} @click=${() => switchMode(false)}>${t("Lend")}</button>
+          <button type="button" aria-pressed=${isReturning} @click=${() => switchMode(true)}>${t("Return")}</button>
+        </div>
+        <input id="scan" aria-label=${t("Scan")} aria-describedby="scan-effect" enterkeyhint="go"
+          placeholder=${t("Card, barcode or name")}
+          autocomplete="off" autocapitalize="off" autocorrect="off" spellcheck="false">
+        ${all(isReturning && dateField())}
+      </div>
+      <div class="scan-status">
+        <p id="scan-effect" role="status">${words}</p>
+        <p class="latest ${name === "desk" ? "unseen" : ""}" role="status">${latest && inOneLine(latest)}</p>
+        <p id="connection" role="status">${all(isReconnecting() && t("Reconnecting… keep scanning"))}</p>
+        ${backlog()}
+      </div>
+    </section>`;
 }
 
-function describe({ member, question, isReturning, returnDate }) {
-  if (question) return ["unsure", "Books are set aside until you answer below or scan a card."];
-  if (member) return ["lending", `Lending to ${member.name}`];
-  if (returnDate) return ["backdated", `Returns are dated ${day(returnDate, "long")}, not today.`];
-  if (isReturning) return ["returning", "Returning books as of today."];
-  return ["resting", "Scan a card to lend. A book scanned now is returned."];
+const backlog = () =>
+  html`<p class="backlog">${all(kept.waiting.length && t("{count} waiting", { count: kept.waiting.length }))}</p>`;
+
+/** What is being typed is left alone, and what stands in the field is what counts. */
+function dateField() {
+  const { returnDate } = kept.desk;
+  const isTyping = document.activeElement?.id === "return-date" || kept.waiting.length > 0;
+  /** @param {Event} event */
+  function onInput(event) {
+    const { value, validity } = /** @type {HTMLInputElement} */ (event.target);
+    const isUsable = value && !validity.rangeUnderflow && !validity.rangeOverflow;
+    const date = isUsable ? value : "";
+    enqueue(setDate({ returnDate: date === here.today ? null : date }));
+  }
+  return html`
+    <label id="return-date-label">${t("Returned on")}
+      <input id="return-date" type="date" min=${EARLIEST_DATE} max=${here.today}
+        .value=${isTyping || returnDate === "" ? noChange : live(returnDate ?? here.today)}
+        @input=${onInput} @blur=${redraw}
+        @keydown=${(/** @type {KeyboardEvent} */ { key }) => key === "Enter" && focusScan()}>
+    </label>`;
+}
+
+/** A dialog covers the page, so it says what has become of the scans made since it opened. */
+export function dialogFooter() {
+  const older = new Set(kept.activity);
+  return () => {
+    const lines = kept.activity.filter((line) => !older.has(line)).slice(0, LINES_IN_A_DIALOG);
+    const drawn = lines.map((line) => html`<p class=${line.tone}>${inOneLine(line)}</p>`);
+    return html`<div class="since" role="status">${drawn}${backlog()}</div>`;
+  };
 }

@@ -2,8 +2,10 @@
 
 const PITCHES = { hold: [660, 880], question: [440], refusal: [220, 220] };
 const NOTE_SECONDS = 0.16;
+/** @type {AudioContext} */
 let audio;
 
+/** @param {keyof typeof PITCHES} tone */
 export function chime(tone) {
   audio ??= new AudioContext();
   PITCHES[tone].forEach((frequency, index) => {

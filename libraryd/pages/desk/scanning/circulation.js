@@ -1,154 +1,188 @@
-// Lending, returning and renewing. Each refusal offers its next step, for the member that it
-// was about, whoever is open by then.
+// Lending, returning and renewing. Each refusal offers its next step, for the member and the
+// loan that it was about, whoever is open by then.
 
-import { copyPath, get, getAll, post } from "../server/api.js";
-import { money } from "../ui/money.js";
-import { day, dotted } from "../ui/words.js";
+import { get, orNull, post } from "../../shared/api.js";
+import { t } from "../../shared/language.js";
+import { asProblem, Problem } from "../../shared/problems.js";
+import { day, dotted, money, owing } from "../../shared/words.js";
 import { record } from "./activity.js";
-import { showNotice } from "./notices.js";
-import { queued } from "./queue.js";
+import { asShown, describeCopy, nameOf } from "./copies.js";
+import { announce, dropAnnouncement, holdKeeping } from "./hold-shelf.js";
+import { dropNotice, refuse, showNotice } from "./notices.js";
+import { job } from "./queue.js";
 
-export async function lend(member, barcode, override = false) {
+/** @typedef {import("./queue.js").Job} Job */
+/** @typedef {{member: Member, barcode: string, override?: string[]}} Lending */
+/**
+ * @typedef {object} Return
+ * @property {string} barcode
+ * @property {string | null} [returnDate]
+ * @property {Values} [expect] Absent for a scan, which means the book in the hand.
+ * @property {string[]} [override]
+ * @property {Member} [thenLendTo]
+ */
+
+/** @type {(details: Lending) => Job} */
+export const lend = job("lend", async (details, id) => {
+  const { member, barcode, override } = details;
+  const body = { card: member.card, barcode, override, expect: { member_id: member.id } };
   try {
-    const loan = await post("/v1/loans", { card: member.card, barcode, override });
-    record("Lent", loan.title, dotted(member.name, `due ${day(loan.due_on)}`));
-  } catch (problem) {
-    if (problem.code === "copy_on_loan") {
-      const [loan] = (await get("/v1/loans", { barcode, status: "open" })).items;
-      if (loan?.member_id === member.id) return noteAlreadyTheirs(member, loan);
-      if (loan) problem.message += ` It is on card ${loan.card}.`;
-    }
-    if (problem.code === "copy_on_hold") {
-      const hold = await holdKeeping((await get(copyPath(barcode))).book_id, barcode);
-      if (hold) problem.message = `It is kept for ${hold.name} until ${day(hold.pickup_by)}.`;
-      problem.message += " Put it back on the hold shelf.";
-    }
-    const steps = commonSteps(problem, (override) => lend(member, barcode, override));
-    if (problem.code === "copy_on_loan" || problem.code === "copy_lost") {
-      steps.push(["Return and lend", queued(() => returnAndLend(member, barcode))]);
-    }
-    refuse(`Not lent to ${member.name}`, await nameOfCopy(barcode), problem, steps);
+    const loan = await post("/v1/loans", body, id);
+    const detail = dotted(member.name, t("due {date}", { date: day(loan.due_on) }));
+    record({ verb: t("Lent"), subject: nameOf(loan), detail, tone: "good", memberId: member.id });
+    dropNotice(lendingNoticeId(details));
+    dropAnnouncement(barcode);
+  } catch (error) {
+    await refuseLending(details, asProblem(error));
   }
-}
+});
 
-/** Gives the API's answer, or null if the return was refused. */
-export async function takeBack(barcode, returnDate = null, override = false) {
+/** @type {(details: Return) => Job} */
+export const takeBack = job("take back", async (details, id) => {
+  const { barcode, returnDate, expect, override, thenLendTo: member } = details;
   try {
-    const answer = await post("/v1/returns", { barcode, returned_on: returnDate, override });
-    await reportReturn(answer, barcode, returnDate);
-    return answer;
-  } catch (problem) {
-    const steps = commonSteps(problem, (override) => takeBack(barcode, returnDate, override));
-    if (returnDate && !steps.length)
-      steps.push(["Return as of today", queued(() => takeBack(barcode))]);
-    refuse("Not returned", await nameOfCopy(barcode), problem, steps);
-    return null;
+    if (returnDate === "")
+      throw new Problem(422, { detail: t("Returned on is not a usable date.") });
+    const body = { barcode, returned_on: returnDate, override, expect };
+    await reportReturn(details, await post("/v1/returns", body, id));
+    return member && [lend({ member, barcode })]; // refused in turn if someone else is waiting
+  } catch (error) {
+    await refuseReturn(details, asProblem(error));
   }
-}
+});
 
-/** By its id, since the copy may have gone out to someone else since the row was drawn. */
-export async function endLoan(loan) {
-  await reportReturn(await post(`/v1/loans/${loan.id}/return`), loan.barcode);
-}
+/** @param {Loan} loan */
+export const endLoan = ({ barcode, id }) => takeBack({ barcode, expect: { loan_id: id } });
 
-export async function renew(loan, override = false) {
+/** @type {(details: {loan: Loan, override?: string[]}) => Job} */
+export const renew = job("renew", async ({ loan, override }, id) => {
+  const [subject, memberId] = [nameOf(loan), loan.member_id];
   try {
-    reportRenewal(await post(`/v1/loans/${loan.id}/renew`, { override }));
-  } catch (problem) {
-    refuse(
-      "Not renewed",
-      loan.title,
-      problem,
-      commonSteps(problem, (override) => renew(loan, override)),
-    );
+    const body = { override, expect: { due_on: loan.due_on } };
+    const renewed = await post(`/v1/loans/${loan.id}/renew`, body, id);
+    const detail = t("Now due {date}", { date: day(renewed.due_on) });
+    record({ verb: t("Renewed"), subject, detail, tone: "good", memberId });
+  } catch (error) {
+    const problem = asProblem(error);
+    refuse(subject, {
+      id: `renew ${loan.id}`,
+      title: t("Not renewed"),
+      text: problem.message,
+      steps: stepsAfter(problem, override, (override) => renew({ loan, override })),
+      memberIds: [memberId],
+    });
   }
-}
+});
 
-export async function renewAll(member) {
-  const { items } = await post(`/v1/members/${member.id}/renew`);
-  for (const { loan, refusal } of items) {
-    if (!refusal) reportRenewal(loan);
-    else
-      refuse("Not renewed", loan.title, { message: refusal.detail }, [
-        ["Override", queued(() => renew(loan, true))],
-      ]);
+/** @param {Lending} details */
+const lendingNoticeId = ({ member, barcode }) => `lend ${member.id} ${barcode}`;
+
+/** @type {(details: Lending, problem: Problem) => Promise<void>} */
+async function refuseLending(details, problem) {
+  const { member, barcode } = details;
+  const copy = await describeCopy(barcode);
+  if (problem.code === "copy_on_loan" && copy.loan?.member_id === member.id) {
+    return noteAlreadyTheirs(member, copy.loan);
   }
-}
-
-/** For a copy that may have gone to a hold without being returned: a new one, or one passed on. */
-export async function announceIfKept(bookId, barcode) {
-  const hold = await holdKeeping(bookId, barcode);
-  if (hold) announce(hold);
-}
-
-async function holdKeeping(bookId, barcode) {
-  const holds = await getAll("/v1/holds", { book_id: bookId, status: "ready" });
-  return holds.find((each) => each.barcode === barcode);
-}
-
-export async function nameOfCopy(barcode) {
-  try {
-    const copy = await get(copyPath(barcode));
-    return `${(await get(`/v1/books/${copy.book_id}`)).title} (${barcode})`;
-  } catch {
-    return barcode; // enough to find the book by
+  const hold = problem.code === "copy_on_hold" ? await holdKeeping(copy) : undefined;
+  const steps = stepsAfter(problem, details.override, (override) => lend({ ...details, override }));
+  if (["copy_on_loan", "copy_lost"].includes(problem.code) && copy.status) {
+    const job = takeBack({ barcode, expect: asShown(copy), thenLendTo: member });
+    steps.push({ label: t("Return and lend"), job });
   }
+  refuse(nameOf(copy), {
+    id: lendingNoticeId(details),
+    title: t("Not lent to {name}", member),
+    text: await whyNotLent(problem, member, copy.loan, hold),
+    steps,
+    memberIds: [member.id, copy.loan?.member_id, hold?.member_id].filter((id) => id !== undefined),
+  });
 }
 
-async function returnAndLend(member, barcode) {
-  const answer = await takeBack(barcode);
-  if (answer) await lend(member, barcode); // refused, with its reason, if someone else is waiting
+/** @type {(problem: Problem, member: Member, loan?: Loan, hold?: Hold) => Promise<string>} */
+async function whyNotLent(problem, member, loan, hold) {
+  if (["member_not_found", "changed_meanwhile"].includes(problem.code)) {
+    return t("{card} is no longer their card. Scan the card that they have now.", member);
+  }
+  if (problem.code === "copy_on_loan" && loan) {
+    return `${problem.message} ${t("It is on card {card}.", loan)}`;
+  }
+  if (hold) {
+    const values = { name: hold.name, date: day(hold.pickup_by) };
+    return t("It is kept for {name} until {date}. Put it back on the hold shelf.", values);
+  }
+  if (!problem.objections.some(({ code }) => code === "balance_too_high")) return problem.message;
+  const now = (await orNull(get(`/v1/members/${member.id}`))) ?? member;
+  const detail = t("This member is over the limit for money owed: {owing}.", { owing: owing(now) });
+  const objections = problem.objections.map((each) =>
+    each.code === "balance_too_high" ? { code: "", detail } : each,
+  );
+  return new Problem(problem.status, { objections }).message;
 }
 
+/** @type {(member: Member, loan: Loan) => void} */
 function noteAlreadyTheirs(member, loan) {
+  const title = t("{name} already has this book", member);
+  record({
+    verb: t("Not lent"),
+    subject: nameOf(loan),
+    detail: title,
+    tone: "plain",
+    memberId: member.id,
+  });
   showNotice({
+    id: `theirs ${loan.id}`,
     tone: "question",
-    title: `${member.name} already has this book`,
-    text: `${loan.title} (${loan.barcode}) is due ${day(loan.due_on)}.`,
+    title,
+    text: t("{book} is due {date}.", { book: nameOf(loan), date: day(loan.due_on) }),
     steps: [
-      ["Return", queued(() => endLoan(loan))],
-      ["Renew", queued(() => renew(loan))],
+      { label: t("Return"), job: endLoan(loan) },
+      { label: t("Renew"), job: renew({ loan }) },
     ],
+    memberIds: [member.id],
   });
 }
 
-async function reportReturn({ loan, hold }, barcode, returnDate) {
+/** @type {(details: Return, answer: {loan: Loan | null, hold: Hold | null}) => Promise<void>} */
+async function reportReturn({ barcode, returnDate }, { loan, hold }) {
   if (loan) {
-    const dated = returnDate && `dated ${day(loan.returned_on)}`;
-    const fine = loan.fine && `fine ${money(loan.fine)}`;
-    const detail = dotted(loan.card && `Card ${loan.card}`, dated, fine);
-    record("Returned", loan.title, detail, fine ? "warning" : "info");
-  } else if (!hold) {
-    record(
-      "Not out",
-      await nameOfCopy(barcode),
-      "Nobody had it. To lend it, scan a card first.",
-      "plain",
+    const detail = dotted(
+      loan.card && t("Card {card}", loan),
+      returnDate && t("dated {date}", { date: day(returnDate) }),
+      loan.fine && t("fine {amount}", { amount: money(loan.fine) }),
     );
+    const tone = loan.fine ? "warning" : "info";
+    record({ verb: t("Returned"), subject: nameOf(loan), detail, tone, memberId: loan.member_id });
+  } else if (!hold) {
+    const subject = nameOf(await describeCopy(barcode));
+    const detail = t("Nobody had it. Shelve it, or scan a card first to lend it.");
+    record({ verb: t("Not out"), subject, detail, tone: "plain", memberId: null });
   }
   if (hold) announce(hold);
+  else dropAnnouncement(barcode);
 }
 
-function reportRenewal(loan) {
-  record("Renewed", loan.title, `Now due ${day(loan.due_on)}`);
+/** @type {(details: Return, problem: Problem) => Promise<void>} */
+async function refuseReturn(details, problem) {
+  const copy = await describeCopy(details.barcode);
+  const again = { ...details, expect: details.expect ?? asShown(copy) };
+  const steps = stepsAfter(problem, details.override, (override) =>
+    takeBack({ ...again, override }),
+  );
+  if (typeof details.returnDate === "string" && problem.status !== 412 && !steps.length) {
+    steps.push({ label: t("Return as of today"), job: takeBack({ ...again, returnDate: null }) });
+  }
+  refuse(nameOf(copy), { title: t("Not returned"), text: problem.message, steps });
 }
 
-function announce(hold) {
-  record("On hold", hold.title, `Kept for ${hold.name}`, "warning");
-  showNotice({
-    tone: "hold",
-    title: `Keep for ${hold.name}`,
-    text: `Put ${hold.title} (${hold.barcode}) on the hold shelf until ${day(hold.pickup_by)}.`,
-    dismiss: "Done",
-  });
-}
-
-function commonSteps(problem, repeat) {
-  if (problem.canOverride) return [["Override", queued(() => repeat(true))]];
-  return problem.status >= 500 ? [["Try again", queued(() => repeat(false))]] : [];
-}
-
-function refuse(title, subject, { message }, steps) {
-  record("Refused", subject, title, "bad");
-  showNotice({ title, text: `${subject}: ${message}`, steps });
+/**
+ * @param {Problem} problem
+ * @param {string[] | undefined} lifted
+ * @param {(override?: string[]) => Job} again
+ * @returns {import("./notices.js").Step[]}
+ */
+function stepsAfter(problem, lifted, again) {
+  if (problem.objections.length)
+    return [{ label: t("Override"), job: again(problem.lifting(lifted)) }];
+  return problem.status >= 500 ? [{ label: t("Try again"), job: again(lifted) }] : [];
 }

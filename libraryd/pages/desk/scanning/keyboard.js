@@ -1,73 +1,140 @@
-// A scanner is a keyboard, and types wherever the focus happens to be. This catches its scans.
+// A scanner is a keyboard, and types wherever the focus happens to be. This reads its scans from
+// the keys themselves, and trusts neither the focus nor the browser to have put them anywhere.
 //
-// Outside a text field, any typing is taken for a scan. Inside one, only speed can tell a
-// scanner from a person: the field gets its text back, and the Enter never reaches the form.
+// Outside a text field, any typing is a scan. Inside one, a burst of keys before Enter is taken
+// out and looked up. If it is no card or barcode, and a person could have typed it, it is put back.
 
-import { byId } from "../ui/dom.js";
-import { focusScan, openDialog, takesTyping } from "../ui/focus.js";
+import { openDialog } from "../../shared/dialog.js";
+import { t } from "../../shared/language.js";
+import { record } from "./activity.js";
+import { takeEarlyKeys } from "./early-keys.js";
+import { focusScan, scanField, takesTyping } from "./focus.js";
 import { submitScan } from "./scans.js";
 
+const PAUSE_MS = 1000;
 const SCANNER_GAP_MS = 60;
-const STRAY_GAP_MS = 1000;
+const BEYOND_PEOPLE_MS = 25;
+const SHORTEST_BURST_WHILE_TYPING = 4; // fingers roll over two or three keys as fast as a scanner
 const KEY_PREFIX = "lib_"; // a password manager types as fast as a scanner
 
-const scanField = byId("scan");
-const newRun = () => ({ text: "", at: -Infinity, valuesBefore: new Map() });
-let run = newRun();
+/** @typedef {{character: string, at: number, field: HTMLInputElement | null, before: string}} Key */
+/** @typedef {{field: HTMLInputElement, putBack: () => boolean}} Typing */
+
+/** @type {Key[]} Since the last pause. */
+let keys = [];
 let lastScanAt = -Infinity;
 
 export function startKeyboard() {
   addEventListener("keydown", onKey, true);
+  for (const event of takeEarlyKeys()) onKey(event);
 }
 
+/** @param {KeyboardEvent} event */
 function onKey(event) {
   if (event.isComposing || !event.key) return;
-  const longestGap = run.valuesBefore.size ? SCANNER_GAP_MS : STRAY_GAP_MS;
-  if (event.timeStamp - run.at > longestGap || event.repeat) run = newRun();
+  if (event.timeStamp - (keys.at(-1)?.at ?? 0) > PAUSE_MS || event.repeat) keys = [];
   const isShortcut = event.metaKey || (event.ctrlKey && !event.altKey); // AltGr is Ctrl with Alt
   if (event.key === "Enter") onEnter(event);
   else if (event.key.length === 1 && !isShortcut) onCharacter(event);
-  else if (event.key === "Tab") run = newRun();
+  else if (["Tab", "Backspace", "Escape"].includes(event.key)) keys = [];
 }
 
+/** @param {KeyboardEvent} event */
 function onCharacter(event) {
-  if (!takesTyping(event.target)) {
-    if (event.key === " " && !run.text) return; // presses the button
-    if (openDialog()) event.preventDefault();
-    else focusScan();
-  }
-  const field = document.activeElement;
-  if (takesTyping(field) && !run.valuesBefore.has(field)) run.valuesBefore.set(field, field.value);
-  run.text += event.key;
-  run.at = event.timeStamp;
+  const target = /** @type {HTMLInputElement} */ (event.target);
+  const isStray = !takesTyping(target);
+  if (isStray && event.key === " " && !keys.length) return; // presses the button
+  const field = isStray ? (openDialog() ? null : scanField()) : target;
+  keys.push({ character: event.key, at: event.timeStamp, field, before: field?.value ?? "" });
+  if (!isStray) return;
+  event.preventDefault();
+  if (field) field.value += event.key;
+  focusScan();
 }
 
+/** @param {KeyboardEvent} event */
 function onEnter(event) {
-  const { text, valuesBefore } = run;
-  run = newRun();
-  // A dialog that opens or closes in mid-scan leaves half of the code in each of two fields.
-  const wentElsewhere =
-    event.target !== scanField || [...valuesBefore.keys()].some((field) => field !== scanField);
-  if (text && wentElsewhere && !text.startsWith(KEY_PREFIX)) {
-    for (const [field, value] of valuesBefore) restore(field, value);
-    take(event, text, event.target.dataset.scans ? event.target : null);
-  } else if (event.target === scanField) {
-    take(event, scanField.value);
-    scanField.value = "";
-  } else if (event.timeStamp - lastScanAt <= SCANNER_GAP_MS) {
-    event.preventDefault(); // some scanners end with two Enters
+  const target = /** @type {HTMLInputElement} */ (event.target);
+  const run = keys;
+  const burst = burstAtEndOf(run, event.timeStamp);
+  const isWholeRun = burst.length === run.length;
+  keys = [];
+
+  if (target === scanField() || !takesTyping(target)) {
+    // A dialog or a screen that came or went in mid-scan has left part of the code elsewhere.
+    const isAllHere = run.every(({ field }) => field === scanField());
+    const typed = target === scanField() && isAllHere ? target.value : "";
+    const isScanned = burst.length > 1 && isWholeRun && meanGap(burst, event) < BEYOND_PEOPLE_MS;
+    const meant = isAllHere || !burst.length ? run : burst;
+    const text = isScanned || !typed ? textOf(meant) : typed;
+    takeOut(meant);
+    if (text) scanField().value = "";
+    if (text) return take(event, text);
+  } else if (burst.length >= (isWholeRun ? 1 : SHORTEST_BURST_WHILE_TYPING)) {
+    const text = textOf(burst);
+    const wantsCodes = target.matches("[data-scans], [type=search]") && isWholeRun;
+    const isScanned = isLikeACode(text) && (wantsCodes || meanGap(burst, event) < BEYOND_PEOPLE_MS);
+    const isSecret = target.type === "password" && (!isScanned || text.startsWith(KEY_PREFIX));
+    if (!isSecret) {
+      const typed = target.value;
+      takeOut(burst);
+      return take(event, text, isScanned ? undefined : typingIn(target, typed, text));
+    }
   }
+  if (event.timeStamp - lastScanAt <= SCANNER_GAP_MS) event.preventDefault(); // a scanner's second Enter
 }
 
-function take(event, text, field) {
+/** @type {(event: KeyboardEvent, text: string, typing?: Typing) => void} */
+function take(event, text, typing) {
   event.preventDefault();
   event.stopPropagation();
   lastScanAt = event.timeStamp;
-  if (text.trim()) submitScan(text.trim(), field);
-  if (!field) focusScan();
+  if (text.trim()) submitScan(text.trim(), typing);
 }
 
-function restore(field, value) {
+/** @type {(field: HTMLInputElement, typed: string, text: string) => Typing} */
+function typingIn(field, typed, text) {
+  const without = field.value;
+  function putBack() {
+    if (!field.isConnected) return false;
+    const isLines = field.matches("textarea");
+    setValue(field, (field.value === without ? typed : field.value + text) + (isLines ? "\n" : ""));
+    if (isLines || !field.form) return true;
+    // A slow scanner must not save a form with a stray barcode in it.
+    if (!isLikeACode(text)) field.form.requestSubmit();
+    else {
+      const detail = t("It is no card or barcode, so it stays in the field. Press Enter to save.");
+      record({ verb: t("Typed"), subject: text, detail, tone: "plain", memberId: null });
+    }
+    return true;
+  }
+  return { field, putBack };
+}
+
+/** @type {(run: Key[], enterAt: number) => Key[]} */
+function burstAtEndOf(run, enterAt) {
+  const isSlow = (/** @type {Key} */ key, /** @type {number} */ index) =>
+    (run[index + 1]?.at ?? enterAt) - key.at > SCANNER_GAP_MS;
+  return run.slice(run.findLastIndex(isSlow) + 1);
+}
+
+/** @type {(burst: Key[], enter: KeyboardEvent) => number} */
+const meanGap = (burst, enter) => (enter.timeStamp - burst[0].at) / burst.length;
+
+/** @param {Key[]} run */
+const textOf = (run) => run.map(({ character }) => character).join("");
+
+/** Unlike a name, an amount or an address. @param {string} text */
+const isLikeACode = (text) => /^[\w/+$%-]+$/.test(text) && (/\d/.test(text) || !/[a-z]/.test(text));
+
+/** Gives each field the text that it had before these keys. @param {Key[]} run */
+function takeOut(run) {
+  const earliest = new Map(run.toReversed().map(({ field, before }) => [field, before]));
+  for (const [field, before] of earliest) if (field) setValue(field, before);
+}
+
+/** @type {(field: HTMLInputElement, value: string) => void} */
+function setValue(field, value) {
   field.value = value;
-  field.dispatchEvent(new Event("change"));
+  field.dispatchEvent(new Event("input", { bubbles: true }));
 }

@@ -1,123 +1,166 @@
-// Works out what was scanned, and what to do with it.
+// Works out what was scanned, and hands it to the form or the screen that it was made on.
 
-import { addBook } from "../forms/book.js";
-import { addMember } from "../forms/member.js";
-import { copyPath, get } from "../server/api.js";
-import { goTo } from "../ui/router.js";
-import { dotted } from "../ui/words.js";
-import { nameOfCopy } from "./circulation.js";
-import { destinationOf, fillIn } from "./fields.js";
-import { showNotice } from "./notices.js";
-import { Question, circulate } from "./questions.js";
-import { enqueue } from "./queue.js";
-import { desk, setDesk } from "./state.js";
+import { copyPath, get, orNull } from "../../shared/api.js";
+import { t } from "../../shared/language.js";
+import { asProblem } from "../../shared/problems.js";
+import { address, goTo } from "../../shared/router.js";
+import { dotted } from "../../shared/words.js";
+import { library } from "../library.js";
+import { record } from "./activity.js";
+import { chime } from "./chime.js";
+import { openMember } from "./circulating.js";
+import { describeCopy, nameOf } from "./copies.js";
+import { fieldThatWants, fillOrRefuse } from "./into-forms.js";
+import { answer, ask } from "./questions.js";
+import { enqueue, job } from "./queue.js";
+import { kept } from "./state.js";
 
 const NAMES_OFFERED = 8;
 
-/** `field` is the field that had the focus, if it is one that the scanner may fill. */
-export function submitScan(code, field) {
-  enqueue(async () => {
-    let found;
-    try {
-      const [member, copy] = await Promise.all([memberWithCard(code), orNull(get(copyPath(code)))]);
-      found = { member, copy, named: member || copy ? [] : await membersNamed(code) };
-    } catch (problem) {
-      return askWhoseBooks(`“${code}” could not be looked up`, problem.message);
-    }
-    const destination = field ? destinationOf(field, found) : "desk";
-    if (destination === "field") return fillIn(field, code);
-    if (destination === "unsure" && !desk.question) {
-      askWhoseBooks("Books were scanned into a form", "They are set aside.");
-    }
-    goTo("desk");
-    await act(code, found);
-  });
+/**
+ * What a screen does with scans. A card opens its member on any of them.
+ * @typedef {object} Scans
+ * @property {() => [state: string, words: string]} says What the next book will do.
+ * @property {(copy: Copy) => import("./queue.js").Next | Promise<import("./queue.js").Next>} onCopy
+ * @property {(code: string, id: string) => void} onUnknown
+ */
+
+/** @type {Scans} */
+const lookingUp = {
+  says: () => ["resting", t("A book scanned here is only looked up. Scan a card to lend.")],
+
+  async onCopy({ barcode, book_id }) {
+    const subject = nameOf(await describeCopy(barcode));
+    record({
+      verb: t("Looked up"),
+      subject,
+      detail: t("Nothing was changed."),
+      tone: "plain",
+      memberId: null,
+    });
+    if (kept.desk.member || kept.desk.isReturning) chime("question"); // they may have meant more
+    goTo(`book/${book_id}`, { copy: barcode });
+  },
+
+  onUnknown(code) {
+    const detail = t("It is not a card or a barcode.");
+    record({ verb: t("Searched"), subject: code, detail, tone: "plain", memberId: null });
+    goTo(address().name === "members" ? "members" : "catalogue", { q: code });
+  },
+};
+
+/** @type {Record<string, {scans?: Scans}>} */
+let screens;
+
+/** @type {Map<string, {typing?: import("./keyboard.js").Typing, field?: HTMLInputElement}>} */
+const origins = new Map();
+
+/** @param {Record<string, any>} screensByName */
+export function startScans(screensByName) {
+  screens = screensByName;
 }
 
-export function openMember(member) {
-  setDesk({ member });
-  goTo("desk");
+/** @param {string} screen */
+export const scansOn = (screen) =>
+  (library.user.role !== "reader" && screens[screen]?.scans) || lookingUp;
+
+/**
+ * @param {string} code
+ * @param {import("./keyboard.js").Typing} [typing] If a person may have typed it into a text field.
+ */
+export function submitScan(code, typing) {
+  const field = fieldThatWants(code);
+  const id = enqueue(scan({ code, screen: address().name, isForForm: Boolean(field) }));
+  origins.set(id, { typing, field });
+  // Saving now would leave the text out.
+  for (const each of [field, typing?.field]) each?.setCustomValidity(t("A scan is being checked."));
 }
 
-async function act(code, { member, copy, named }) {
-  if (member && copy) return askCardOrBook(code, member);
-  if (member) return setDesk({ member });
-  if (copy) return desk.question ? desk.question.setAside(code) : circulate(desk, code);
-  if (named.length) return askWhichMember(code, named);
-  const title = `Nothing matches “${code}”`;
-  if (desk.isReturning)
-    return showNotice({ title, text: "It is not a card or a barcode, so nothing was returned." });
-  const text = "It may be a new card, so books scanned next are set aside.";
-  askWhoseBooks(title, text, (question) => stepsToAdd(code, question));
+/** @type {(details: {code: string, screen: string, isForForm: boolean}) => import("./queue.js").Job} */
+const scan = job("scan", async ({ code, screen, isForForm }, id) => {
+  const { member, copy, named, problem } = await lookUp(code);
+  const { typing, field } = origins.get(id) ?? {};
+  origins.delete(id);
+  for (const each of [field, typing?.field]) each?.setCustomValidity("");
+
+  if (!member && !copy && typing?.putBack()) return;
+  if (isForForm) return fillOrRefuse(field, code, member, copy);
+  if (problem) {
+    record({
+      verb: t("Refused"),
+      subject: code,
+      detail: problem.message,
+      tone: "bad",
+      memberId: null,
+    });
+    return ask({
+      id,
+      title: t("“{code}” could not be looked up", { code }),
+      text: problem.message,
+    });
+  }
+  const scans = scansOn(screen);
+  if (member && copy && scans !== lookingUp) return askCardOrBook(id, code, member);
+  if (copy) return scans.onCopy(copy);
+  if (!member && !named.length) return scans.onUnknown(code, id);
+  sendNextScansToTheDesk(screen);
+  return member ? [openMember({ member })] : askWhichMember(id, code, named);
+});
+
+/** @type {(code: string) => Promise<{member?: Member, copy?: Copy, named: Member[], problem?: Error}>} */
+async function lookUp(code) {
+  try {
+    const [members, copy] = await Promise.all([
+      orNull(get("/v1/members", { card: code })),
+      orNull(get(copyPath(code))),
+    ]);
+    const member = members?.items[0];
+    // A browser takes "." and ".." out of a path, and so would ask for something else.
+    if (member || copy?.barcode) return { member, copy: copy?.barcode && copy, named: [] };
+    const found = await orNull(get("/v1/members", { q: code, limit: NAMES_OFFERED + 1 }));
+    return { named: found?.items ?? [] };
+  } catch (error) {
+    return { named: [], problem: asProblem(error) };
+  }
 }
 
-function stepsToAdd(code, question) {
-  const { before } = question;
-  const asMember = () => addMember(code, (member) => question.answer({ member }));
-  const asBook = () => addBook(code, () => question.answer(before, before.member ? [code] : []));
-  const options = { keepsNotice: true }; // the form may be cancelled
-  return [
-    ["Add as a member", asMember, options],
-    ["Add as a book", asBook, options],
+/** A borrower's books may have been scanned before their card had brought up the desk.
+ * @param {string} screen */
+function sendNextScansToTheDesk(screen) {
+  for (const { name, details } of kept.waiting.slice(1)) {
+    if (name !== "scan" || details.screen !== screen) break;
+    details.screen = "desk";
+  }
+}
+
+/** @type {(id: string, code: string, member: Member) => Promise<void>} */
+async function askCardOrBook(id, code, member) {
+  const book = nameOf(await describeCopy(code));
+  const [title, text] = [
+    t("“{code}” is both a card and a barcode", { code }),
+    t("Which did you scan?"),
   ];
+  record({ verb: t("Unsure"), subject: code, detail: title, tone: "warning", memberId: null });
+  const steps = [
+    { label: t("The card of {name}", member), job: answer({ id, member }), memberId: member.id },
+    { label: t("The book {book}", { book }), job: answer({ id, first: code }) },
+  ];
+  ask({ id, title, text, steps });
 }
 
-async function askCardOrBook(code, member) {
-  const book = await nameOfCopy(code);
-  const question = new Question();
-  question.ask(`“${code}” is both a card and a barcode`, "Which did you scan?", () => [
-    [`The card of ${member.name}`, () => question.answer({ member })],
-    [`The book ${book}`, () => question.answer(question.before, [code])],
-  ]);
-}
-
-function askWhichMember(text, members) {
-  const question = new Question();
+/** @type {(id: string, text: string, members: Member[]) => void} */
+function askWhichMember(id, text, members) {
+  const steps = members.slice(0, NAMES_OFFERED).map((member) => ({
+    label: dotted(member.name, member.category, member.card),
+    job: answer({ id, member }),
+    memberId: member.id,
+    needs: /** @type {Role} */ ("reader"),
+  }));
   const advice =
     members.length > NAMES_OFFERED
-      ? "There are more: type more of the name."
-      : "Choose one to open.";
-  const step = (member) => [
-    dotted(member.name, member.category, member.card),
-    () => question.answer({ member }),
-  ];
-  question.ask(`Members matching “${text}”`, advice, () =>
-    members.slice(0, NAMES_OFFERED).map(step),
-  );
-  question.isOnlyASearch = true;
-}
-
-function askWhoseBooks(title, text, otherSteps = () => []) {
-  const question = new Question();
-  question.ask(title, text, () => {
-    const hasBooks = question.barcodes.length > 0;
-    const candidates = [question.before.member, desk.member].filter(Boolean);
-    const members = [...new Map(candidates.map((member) => [member.id, member])).values()];
-    return [
-      ...members.map((member) => [
-        `${hasBooks ? "Lend these to" : "Carry on with"} ${member.name}`,
-        () => question.answer({ member }),
-      ]),
-      ...(hasBooks
-        ? [["Return these", () => question.answer({ ...question.before, member: null })]]
-        : []),
-      ...otherSteps(question),
-    ];
-  });
-}
-
-async function memberWithCard(card) {
-  return (await orNull(get("/v1/members", { card })))?.items[0];
-}
-
-async function membersNamed(q) {
-  return (await orNull(get("/v1/members", { q, limit: NAMES_OFFERED + 1 })))?.items ?? [];
-}
-
-/** Text that is too long to be a code gets 422, which is as good as not found. */
-function orNull(request) {
-  return request.catch((problem) => {
-    if (problem.status === 404 || problem.status === 422) return null;
-    throw problem;
-  });
+      ? t("There are more: type more of the name.")
+      : t("Choose one to open.");
+  const title = t("Members matching “{text}”", { text });
+  ask({ id, title, text: advice, steps }, true);
+  goTo("desk");
 }

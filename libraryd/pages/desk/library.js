@@ -1,0 +1,32 @@
+// The policy, the library's own date, and who is signed in.
+
+import { get } from "../shared/api.js";
+import { here } from "../shared/words.js";
+
+const FRESH_MS = 10_000;
+
+export const library = {
+  policy: /** @type {Policy} */ ({}),
+  user: /** @type {{name: string, role: Role}} */ ({}),
+};
+
+let loadedAt = -Infinity;
+
+/** @param {number} freshMs How old what was last read may be. */
+export async function loadLibrary(freshMs = FRESH_MS) {
+  if (Date.now() - loadedAt < freshMs) return;
+  const [policy, user, days] = await Promise.all([
+    get("/v1/policy"),
+    get("/v1/sessions/current"),
+    get("/v1/reports/loans-per-day", { days: 1 }),
+  ]);
+  loadedAt = Date.now();
+  Object.assign(library, { policy, user });
+  const { currency, currency_decimals: decimals } = policy;
+  Object.assign(here, { today: days.items[0].day, currency, decimals });
+  document.body.dataset.role = user.role; // the styles hide what `data-needs` more
+}
+
+export function forgetLibrary() {
+  loadedAt = -Infinity;
+}

@@ -1,0 +1,22 @@
+// What is printed is read again first.
+
+import { t } from "../shared/language.js";
+import { primaryButton } from "../shared/parts.js";
+import { refresh } from "../shared/router.js";
+import { forgetLibrary } from "./library.js";
+
+async function printFresh() {
+  forgetLibrary();
+  await refresh();
+  print();
+}
+
+export const printButton = () => primaryButton(t("Print"), printFresh, "reader");
+
+export function startPrintShortcut() {
+  addEventListener("keydown", (event) => {
+    if (event.key !== "p" || !(event.ctrlKey || event.metaKey) || event.altKey) return;
+    event.preventDefault();
+    printFresh();
+  });
+}

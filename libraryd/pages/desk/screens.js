@@ -1,0 +1,25 @@
+// Every screen, by its address. A new one is a file in screens/ and a line here.
+
+import { t } from "../shared/language.js";
+import { circulating } from "./scanning/circulating.js";
+import { bookScreen } from "./screens/book.js";
+import { catalogueScreen } from "./screens/catalogue.js";
+import { deskScreen } from "./screens/desk.js";
+import { importScreen } from "./screens/import.js";
+import { listsScreen } from "./screens/lists.js";
+import { membersScreen } from "./screens/members.js";
+import { settingsScreen } from "./screens/settings.js";
+
+/**
+ * A book that is scanned on a screen without `scans` is only looked up.
+ * @type {Record<string, import("../shared/router.js").Screen & {scans?: import("./scanning/scans.js").Scans}>}
+ */
+export const screens = {
+  desk: { title: t("Desk"), draw: deskScreen, scans: circulating },
+  catalogue: { title: t("Catalogue"), draw: catalogueScreen },
+  book: { under: "catalogue", draw: bookScreen },
+  members: { title: t("Members"), draw: membersScreen },
+  lists: { title: t("Lists"), draw: listsScreen, scans: circulating },
+  import: { title: t("Import"), draw: importScreen, needs: "staff" },
+  settings: { title: t("Settings"), draw: settingsScreen },
+};

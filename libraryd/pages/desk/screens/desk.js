@@ -1,0 +1,33 @@
+import { t } from "../../shared/language.js";
+import { facts, panel } from "../../shared/parts.js";
+import { html } from "../../shared/vendor/lit.js";
+import { activityList } from "../scanning/activity.js";
+import { kept } from "../scanning/state.js";
+import { memberPanel } from "./member.js";
+import { timeZoneOffer } from "./settings.js";
+
+export async function deskScreen() {
+  const { member } = kept.desk;
+  const open = member && (await memberPanel(member.id));
+  // A member's buttons must not stay on show once the next card has been scanned.
+  const whoever = () => {
+    const now = kept.desk.member;
+    if (!now) return guide();
+    return now.id === member?.id ? open : panel(now.name, null);
+  };
+  return () => html`
+    ${timeZoneOffer()}
+    <div class="columns">${whoever()} ${panel(t("Just now"), null, activityList())}</div>`;
+}
+
+function guide() {
+  const steps = [
+    [t("To lend"), t("Scan a card, then the books. The next card starts the next member.")],
+    [t("To return"), t("Scan the books with no member open.")],
+    [t("The book drop"), t("Press F2 for return mode, and set the day the books came back.")],
+    [t("No card?"), t("Type part of the name and press Enter.")],
+    [t("To finish"), t("Press Esc to close a member or leave return mode.")],
+  ];
+  const title = kept.desk.isReturning ? t("Returning books") : t("No member is open");
+  return panel(title, null, facts(steps, "guide"));
+}

@@ -1,0 +1,125 @@
+// Looking back: who did what, and a member's money.
+
+import { get, getAll, getSome } from "../../shared/api.js";
+import { showReport } from "../../shared/dialog.js";
+import { t } from "../../shared/language.js";
+import { redraw } from "../../shared/page.js";
+import { all, byline, rowButton, twoLines } from "../../shared/parts.js";
+import { actionsColumn, moreButton, PAGE, table } from "../../shared/table.js";
+import { html } from "../../shared/vendor/lit.js";
+import { day, dotted, moment, money, owing, spelledOut } from "../../shared/words.js";
+import { reverseEntry } from "../forms/money.js";
+
+/** @type {Record<string, string>} Events, entries, and the objections that can be overridden. */
+const NAMES = {
+  book_added: t("Book added"),
+  book_edited: t("Book edited"),
+  copy_added: t("Copy added"),
+  copy_relabelled: t("Relabelled"),
+  copy_lost: t("Lost"),
+  copy_withdrawn: t("Withdrawn"),
+  copy_found: t("Brought back"),
+  member_added: t("Member added"),
+  member_edited: t("Member edited"),
+  card_replaced: t("Card replaced"),
+  checked_out: t("Lent"),
+  returned: t("Returned"),
+  renewed: t("Renewed"),
+  loan_imported: t("Loan imported"),
+  hold_placed: t("Hold placed"),
+  hold_ready: t("Hold ready"),
+  hold_requeued: t("Hold back in line"),
+  hold_fulfilled: t("Hold collected"),
+  hold_cancelled: t("Hold cancelled"),
+  hold_expired: t("Hold expired"),
+  payment: t("Payment"),
+  waiver: t("Waiver"),
+  refund: t("Refund"),
+  entry_reversed: t("Entry reversed"),
+  fine: t("Fine"),
+  lost_fee: t("Lost fee"),
+  correction: t("Correction"),
+  loan_limit: t("Limit of loans"),
+  balance_too_high: t("Limit of money owed"),
+  member_blocked: t("Blocked"),
+  card_expired: t("Card expired"),
+  renewal_limit: t("Limit of renewals"),
+  title_wanted: t("Someone was waiting"),
+};
+
+/** @param {string} code */
+const named = (code) => NAMES[code] ?? spelledOut(code);
+
+const WHEN = {
+  heading: t("When"),
+  cell: (/** @type {{at: string, actor: string}} */ event) =>
+    twoLines(html`<span class="unbroken">${moment(event.at)}</span>`, t("by {actor}", event)),
+};
+
+/** @type {import("../../shared/table.js").Column<HistoryEvent>[]} */
+const EVENT_COLUMNS = [
+  WHEN,
+  {
+    heading: t("What"),
+    cell: ({ action, counted_on, replaced, overrode }) =>
+      twoLines(
+        named(action),
+        dotted(
+          counted_on && t("counted for {date}", { date: day(counted_on) }),
+          replaced && t("was {replaced}", { replaced }),
+          overrode.length && t("Overrode: {what}", { what: overrode.map(named).join(", ") }),
+        ),
+      ),
+  },
+  { heading: t("Book"), cell: (event) => twoLines(event.title, event.barcode) },
+  { heading: t("Card"), cell: (event) => event.card },
+];
+
+/** @type {(subject: string, path: string) => Promise<void>} */
+export async function showHistory(subject, path) {
+  let events = await getSome(path, {}, PAGE);
+  async function showMore() {
+    events = await getSome(path, {}, events.items.length + PAGE);
+    redraw();
+  }
+  showReport(dotted(t("History"), subject), () =>
+    all(
+      table(events.items, EVENT_COLUMNS, { whenEmpty: t("Nothing has happened yet.") }),
+      events.hasMore && moreButton(showMore),
+    ),
+  );
+}
+
+/** @param {Member} shown */
+export async function showLedger({ id, card }) {
+  /** @type {[Member, Entry[], Loan[]]} */
+  const [member, entries, loans] = await Promise.all([
+    get(`/v1/members/${id}`),
+    getAll(`/v1/members/${id}/ledger`),
+    getAll("/v1/loans", { card }),
+  ]);
+  const titles = new Map(loans.map((loan) => [loan.id, loan.title]));
+  /** @param {Entry} entry */
+  function reverseButton(entry) {
+    const description = `${named(entry.kind)} ${money(Math.abs(entry.amount))}`;
+    return rowButton(t("Reverse"), description, () => {
+      dialog.close();
+      reverseEntry(member, entry, description);
+    });
+  }
+  /** @type {import("../../shared/table.js").Column<Entry>[]} */
+  const columns = [
+    WHEN,
+    {
+      heading: t("What"),
+      cell: (entry) =>
+        twoLines(named(entry.kind), dotted(titles.get(entry.loan_id ?? 0), entry.note)),
+    },
+    { heading: t("Amount"), cell: (entry) => money(entry.amount) },
+    actionsColumn((entry) => [entry.kind !== "correction" && reverseButton(entry)]),
+  ];
+  const dialog = showReport(dotted(t("Account"), member.name), () => [
+    byline(owing(member)),
+    table(entries.toReversed(), columns, { whenEmpty: t("No charges or payments.") }),
+  ]);
+}

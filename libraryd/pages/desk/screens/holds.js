@@ -1,0 +1,28 @@
+// Holds, as a book and a member both list them.
+
+import { getAll } from "../../shared/api.js";
+import { t } from "../../shared/language.js";
+import { badge, rowButton } from "../../shared/parts.js";
+import { actionsColumn } from "../../shared/table.js";
+import { day } from "../../shared/words.js";
+import { cancelHold } from "../forms/hold.js";
+
+/** @type {(query: Values) => Promise<Hold[]>} */
+export async function liveHolds(query) {
+  const lists = ["ready", "waiting"].map((status) => getAll("/v1/holds", { ...query, status }));
+  return (await Promise.all(lists)).flat();
+}
+
+/** @type {import("../../shared/table.js").Column<Hold>[]} */
+export const HOLD_COLUMNS = [
+  {
+    heading: t("Status"),
+    cell: (hold) =>
+      hold.status === "ready"
+        ? badge(t("Ready until {date}", { date: day(hold.pickup_by) }), "warning")
+        : t("Number {position} in line", hold),
+  },
+  actionsColumn((hold) => [
+    rowButton(t("Cancel"), t("{title} for {name}", hold), () => cancelHold(hold)),
+  ]),
+];

@@ -1,0 +1,164 @@
+// The lists that a desk prints.
+
+import { getSome } from "../../shared/api.js";
+import { plural, t } from "../../shared/language.js";
+import {
+  all,
+  badge,
+  bookLink,
+  byline,
+  empty,
+  errorLine,
+  hint,
+  panel,
+  subheading,
+  twoLines,
+} from "../../shared/parts.js";
+import { actionsColumn, table } from "../../shared/table.js";
+import { html, nothing } from "../../shared/vendor/lit.js";
+import { alphabetically, day, dotted, here, moment, money } from "../../shared/words.js";
+import { printButton } from "../printing.js";
+import { doneButton, loadHoldShelf, whatToDo } from "../scanning/hold-shelf.js";
+import { loansChart } from "./chart.js";
+
+const MOST_LINES = 2000; // some sixty printed pages
+const BARCODES_SHOWN = 6;
+
+/** @type {Record<string, {title: string, draw: (caption: string) => Promise<unknown>}>} */
+const LISTS = {
+  overdue: { title: t("Overdue"), draw: overdue },
+  fetch: { title: t("Copies to fetch"), draw: toFetch },
+  shelf: { title: t("Hold shelf"), draw: holdShelf },
+  chart: { title: t("Loans per day"), draw: loansChart },
+};
+
+/** @param {string} name */
+export async function listsScreen(name) {
+  const chosen = Object.hasOwn(LISTS, name) ? LISTS[name] : LISTS.overdue;
+  const tabs = Object.entries(LISTS).map(
+    ([place, list]) =>
+      html`<a href="#lists/${place}" aria-current=${list === chosen ? "page" : nothing}>${list.title}</a>`,
+  );
+  const asOf = t("As of {time}", { time: moment(Date.now()) });
+  return html`
+    <nav class="tabs" aria-label=${t("Lists")}>${tabs}</nav>
+    ${panel(chosen.title, printButton(), byline(asOf), await chosen.draw(dotted(chosen.title, asOf)))}`;
+}
+
+/** @type {(path: string, query: Values, draw: (lines: any[]) => unknown) => Promise<unknown>} */
+async function withLines(path, query, draw) {
+  const { items, hasMore } = await getSome(path, query, MOST_LINES);
+  const warning = t("This list is cut short: only its oldest {length} lines are shown.", items);
+  return all(hasMore && errorLine(warning), draw(items));
+}
+
+/** @type {import("../../shared/table.js").Column<OverdueLine>[]} */
+const OVERDUE_COLUMNS = [
+  { heading: t("Member"), sort: "name", cell: (line) => twoLines(line.name, line.loan.card) },
+  {
+    heading: t("Title"),
+    sort: "title",
+    value: ({ loan }) => loan.title,
+    cell: ({ loan }) => twoLines(bookLink(loan.book_id, loan.title), loan.barcode),
+  },
+  {
+    heading: t("Due"),
+    sort: "due",
+    value: ({ loan }) => loan.due_on,
+    // No day counts as late while the library has been closed ever since.
+    cell: ({ loan, days_late: days }) =>
+      twoLines(day(loan.due_on), days && plural(days, "{count} day late", "{count} days late")),
+  },
+  {
+    heading: t("Fine so far"),
+    sort: "fine",
+    value: ({ loan }) => loan.fine,
+    cell: ({ loan }) => loan.fine && money(loan.fine),
+  },
+];
+
+/** @param {string} caption */
+function overdue(caption) {
+  return withLines("/v1/reports/overdue", {}, (/** @type {OverdueLine[]} */ lines) => {
+    if (!lines.length) return empty(t("Nothing is overdue."));
+    // The policy reads a category in any letter case, so "4b" and "4B" share a sheet.
+    const groups = Map.groupBy(lines, (line) => line.category?.toLowerCase() ?? "");
+    return [...groups]
+      .sort(([a], [b]) => alphabetically(a, b))
+      .map(([, group]) => {
+        const category = group[0].category ?? t("No category");
+        return html`
+          <section class="sheet">
+            ${subheading(`${category} (${group.length})`)}
+            ${table(group, OVERDUE_COLUMNS, { order: "name", caption: dotted(category, caption) })}
+          </section>`;
+      });
+  });
+}
+
+/** @type {import("../../shared/table.js").Column<FetchLine>[]} */
+const FETCH_COLUMNS = [
+  { heading: t("Title"), sort: "title", cell: (line) => bookLink(line.book_id, line.title) },
+  { heading: t("Author"), sort: "author", cell: (line) => line.author },
+  { heading: t("How many"), cell: (line) => Math.min(line.waiting, line.barcodes.length) },
+  {
+    heading: t("Any of"),
+    cell: ({ barcodes }) =>
+      barcodes.slice(0, BARCODES_SHOWN).join(", ") + (barcodes[BARCODES_SHOWN] ? ", …" : ""),
+  },
+];
+
+/** @param {string} caption */
+function toFetch(caption) {
+  const whenEmpty = t("Nobody is waiting for a book that is on the shelves.");
+  return withLines("/v1/reports/to-fetch", {}, (lines) => [
+    table(lines, FETCH_COLUMNS, { whenEmpty, order: "title", caption }),
+    lines.length && hint(t("Scan each copy as a return to keep it for whoever is first in line.")),
+  ]);
+}
+
+const COPY = {
+  heading: t("Title"),
+  sort: "title",
+  cell: (/** @type {ShelfLine | Hold} */ copy) =>
+    twoLines(bookLink(copy.book_id, copy.title), copy.barcode),
+};
+
+/** @type {import("../../shared/table.js").Column<ShelfLine>[]} */
+const MOVE_COLUMNS = [
+  {
+    heading: t("Was kept for"),
+    sort: "name",
+    value: (line) => line.was_for,
+    cell: (line) => line.was_for,
+  },
+  COPY,
+  { heading: t("What to do"), cell: whatToDo },
+  actionsColumn((line) => [doneButton(line)]),
+];
+
+/** @type {import("../../shared/table.js").Column<Hold>[]} */
+const KEPT_COLUMNS = [
+  { heading: t("Kept for"), sort: "name", cell: (hold) => twoLines(hold.name, hold.card) },
+  COPY,
+  {
+    heading: t("Until"),
+    sort: "pickup_by",
+    cell: ({ pickup_by: date }) =>
+      date < here.today ? badge(t("Expired {date}", { date: day(date) }), "bad") : day(date),
+  },
+];
+
+/** @param {string} caption */
+async function holdShelf(caption) {
+  const toMove = await loadHoldShelf();
+  const whenEmpty = t("No copy is kept for anyone.");
+  return withLines("/v1/holds", { status: "ready" }, (holds) => [
+    toMove.length && [
+      subheading(t("To move ({length})", toMove)),
+      table(toMove, MOVE_COLUMNS, { order: "name", caption: dotted(t("What to do"), caption) }),
+      subheading(t("Kept ({length})", holds)),
+    ],
+    table(holds, KEPT_COLUMNS, { whenEmpty, order: "name", caption }),
+  ]);
+}

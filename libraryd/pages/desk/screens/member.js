@@ -1,0 +1,123 @@
+// The member who is open at the desk.
+
+import { get, getAll, orNull } from "../../shared/api.js";
+import { plural, t } from "../../shared/language.js";
+import {
+  actions,
+  badge,
+  bookLink,
+  button,
+  byline,
+  panel,
+  primaryButton,
+  rowButton,
+  subheading,
+  twoLines,
+} from "../../shared/parts.js";
+import { goTo } from "../../shared/router.js";
+import { actionsColumn, table } from "../../shared/table.js";
+import { html } from "../../shared/vendor/lit.js";
+import { day, dotted, here, money, owing } from "../../shared/words.js";
+import { forgetMember } from "../erasure.js";
+import { markLost } from "../forms/copy.js";
+import { editMember, eraseMember } from "../forms/member.js";
+import { settle } from "../forms/money.js";
+import { finish } from "../scanning/circulating.js";
+import { endLoan, renew } from "../scanning/circulation.js";
+import { queued } from "../scanning/queue.js";
+import { change, kept } from "../scanning/state.js";
+import { showHistory, showLedger } from "./history.js";
+import { HOLD_COLUMNS, liveHolds } from "./holds.js";
+
+/** Gives null if they have been erased. @param {number} id */
+export async function memberPanel(id) {
+  /** @type {Member | null} */
+  const member = await orNull(get(`/v1/members/${id}`));
+  if (!member) return forgetMember(id);
+  // The next book goes on the card that is shown, even if another desk has replaced it.
+  if (kept.desk.member?.id === id) change({ desk: { ...kept.desk, member } });
+  const { card, name } = member;
+  /** @type {[Loan[], Hold[]]} */
+  const [loans, holds] = await Promise.all([
+    getAll("/v1/loans", { card, status: "open" }),
+    liveHolds({ card }),
+  ]);
+  const ready = holds.filter(({ status }) => status === "ready").length;
+  const title = {
+    heading: t("Title"),
+    cell: (/** @type {Hold} */ hold) => bookLink(hold.book_id, hold.title),
+  };
+  return panel(
+    name,
+    [
+      rowButton(t("Edit"), name, () => editMember(member)),
+      rowButton(t("History"), name, () => showHistory(name, `/v1/members/${id}/history`), "reader"),
+      rowButton(t("Erase"), name, () => eraseMember(member), "admin"),
+      button(t("Finish"), queued(finish(null)), { needs: "reader" }),
+    ],
+    byline(
+      dotted(t("Card {card}", member), member.category, member.email),
+      cardBadges(member),
+      ready &&
+        badge(plural(ready, "{count} hold to collect", "{count} holds to collect"), "warning"),
+    ),
+    account(member),
+    subheading(
+      t("Loans ({length})", loans),
+      loans.length && button(t("Renew all"), queued(...loans.map((loan) => renew({ loan })))),
+    ),
+    table(loans, LOAN_COLUMNS, {
+      whenEmpty: t("Nothing out. Scan a book to lend it."),
+      order: "due_on",
+    }),
+    subheading(
+      t("Holds ({length})", holds),
+      button(t("Find a book to hold"), () => goTo("catalogue")),
+    ),
+    table(holds, [title, ...HOLD_COLUMNS], { whenEmpty: t("No holds.") }),
+  );
+}
+
+/** @param {Member} member */
+export const cardBadges = ({ blocked, expires_on: expiry }) => [
+  blocked && badge(t("Blocked"), "bad"),
+  expiry && expiry < here.today && badge(t("Expired {date}", { date: day(expiry) }), "bad"),
+];
+
+/** @param {Member} member */
+function account(member) {
+  const { balance } = member;
+  const buttons = actions(
+    balance > 0 && primaryButton(t("Take payment"), () => settle(member, "payments")),
+    balance > 0 && button(t("Waive"), () => settle(member, "waivers")),
+    balance < 0 && button(t("Refund"), () => settle(member, "refunds")),
+    rowButton(t("Account"), member.name, () => showLedger(member), "reader"),
+  );
+  return html`<div class="account"><strong>${owing(member)}</strong>${buttons}</div>`;
+}
+
+/** @type {import("../../shared/table.js").Column<Loan>[]} */
+const LOAN_COLUMNS = [
+  {
+    heading: t("Title"),
+    sort: "title",
+    cell: ({ book_id, title, barcode, renewals }) =>
+      twoLines(
+        bookLink(book_id, title),
+        dotted(barcode, renewals && plural(renewals, "{count} renewal", "{count} renewals")),
+      ),
+  },
+  {
+    heading: t("Due"),
+    sort: "due_on",
+    cell: (loan) => [
+      html`<div class="unbroken">${day(loan.due_on)}</div>`,
+      loan.overdue && badge(dotted(t("Overdue"), loan.fine && money(loan.fine)), "bad"),
+    ],
+  },
+  actionsColumn((loan) => [
+    rowButton(t("Renew"), loan.title, queued(renew({ loan }))),
+    rowButton(t("Return"), loan.title, queued(endLoan(loan))),
+    rowButton(t("Lost"), loan.title, () => markLost({ ...loan, status: "on_loan", loan })),
+  ]),
+];

@@ -1,0 +1,135 @@
+// What the API answers, as far as the pages read it. /openapi.json is the whole of it.
+
+type Role = "reader" | "staff" | "admin";
+type CopyStatus = "available" | "on_loan" | "on_hold" | "lost" | "withdrawn";
+// biome-ignore lint/suspicious/noExplicitAny: a form or a query has whatever fields it names
+type Values = Record<string, any>;
+
+interface Book {
+  id: number;
+  title: string;
+  author: string | null;
+  isbn: string | null;
+  year: number | null;
+}
+
+interface ListedBook extends Book {
+  copies: number;
+  available: number;
+}
+
+interface Copy {
+  barcode: string;
+  book_id: number;
+  status: CopyStatus;
+  due_on: string | null;
+}
+
+interface Member {
+  id: number;
+  name: string;
+  card: string;
+  email: string | null;
+  category: string | null;
+  expires_on: string | null;
+  blocked: boolean;
+  balance: number;
+  accruing: number;
+}
+
+interface Loan {
+  id: number;
+  card: string;
+  member_id: number;
+  barcode: string;
+  book_id: number;
+  title: string;
+  due_on: string;
+  returned_on: string | null;
+  renewals: number;
+  overdue: boolean;
+  fine: number;
+}
+
+interface Hold {
+  id: number;
+  member_id: number;
+  card: string;
+  name: string;
+  book_id: number;
+  title: string;
+  status: "waiting" | "ready" | "fulfilled" | "cancelled" | "expired";
+  position: number;
+  barcode: string;
+  pickup_by: string;
+}
+
+interface Entry {
+  id: number;
+  at: string;
+  actor: string;
+  kind: string;
+  amount: number;
+  loan_id: number | null;
+  reverses: number | null;
+  note: string | null;
+}
+
+interface HistoryEvent {
+  id: number;
+  at: string;
+  actor: string;
+  action: string;
+  card: string | null;
+  barcode: string | null;
+  title: string | null;
+  overrode: string[];
+  counted_on: string | null;
+  replaced: string | null;
+}
+
+interface Policy extends Values {
+  timezone: string;
+  currency: string;
+  currency_decimals: number;
+  closed_weekdays: string[];
+  closed_dates: string[];
+  categories: Record<string, Values>;
+}
+
+interface Objection {
+  code: string;
+  detail: string;
+}
+
+interface OverdueLine {
+  loan: Loan;
+  name: string;
+  category: string | null;
+  days_late: number;
+}
+
+interface FetchLine {
+  book_id: number;
+  title: string;
+  author: string | null;
+  waiting: number;
+  barcodes: string[];
+}
+
+interface ShelfLine {
+  barcode: string;
+  status: CopyStatus;
+  book_id: number;
+  title: string;
+  was_for: string | null;
+  hold: Hold | null;
+}
+
+interface ImportReport {
+  created: number;
+  matched: number;
+  rejected: number;
+  problems: { row: number; message: string; rejected: boolean }[];
+  unused_columns: string[];
+}

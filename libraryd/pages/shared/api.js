@@ -1,0 +1,153 @@
+// Requests that outlast a restart: each is repeated until the server answers it.
+
+import { t } from "./language.js";
+import { redraw } from "./page.js";
+import { asProblem, Problem } from "./problems.js";
+import { currentKey, keyWasRefused } from "./session.js";
+
+const TIMEOUT_MS = 15_000;
+const FIRST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 1500;
+const LARGEST_PAGE = 500;
+const WORTH_REPEATING = new Set([408, 502, 503, 504]);
+
+/** @type {WeakMap<object, string>} The ETag that each record came with. */
+const versions = new WeakMap();
+const unanswered = new Set();
+
+export const isReconnecting = () => unanswered.size > 0;
+
+// crypto.randomUUID is missing on plain http, which is how a tablet reaches the server.
+export const randomId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** @param {string} barcode */
+export const copyPath = (barcode) => `/v1/copies/${encodeURIComponent(barcode)}`;
+
+/** @type {(path: string, query?: Values) => Promise<any>} */
+export const get = (path, query) => send("GET", withQuery(path, query));
+
+/** A repeat with the same `id` changes nothing more, even after a reload.
+ * @type {(path: string, body?: Values, id?: string) => Promise<any>} */
+export const post = (path, body = {}, id = randomId()) =>
+  send("POST", path, { "Idempotency-Key": id }, JSON.stringify(body));
+
+/** `shown` is the record as `get` gave it. The server refuses if it has changed since.
+ * @type {(path: string, shown: object, changes: Values) => Promise<any>} */
+export const patch = (path, shown, changes) =>
+  send("PATCH", path, ifUnchanged(shown), JSON.stringify(changes));
+
+/** @type {(path: string, shown: object) => Promise<any>} */
+export const remove = (path, shown) => send("DELETE", path, ifUnchanged(shown));
+
+/** For what is never edited, and so has no version. @param {string} path */
+export const cancel = (path) => send("DELETE", path, { "Idempotency-Key": randomId() });
+
+/** @type {(path: string, query: Values, bytes: ArrayBuffer) => Promise<any>} */
+export const upload = (path, query, bytes) =>
+  send("POST", withQuery(path, query), { "Idempotency-Key": randomId() }, bytes);
+
+/**
+ * The first `most` items of a list, and whether there are more.
+ * @param {string} path
+ * @param {Values} query
+ * @param {number} most
+ */
+export async function getSome(path, query, most) {
+  const items = [];
+  let cursor = null;
+  do {
+    const limit = Math.min(most - items.length, LARGEST_PAGE);
+    /** @type {{items: any[], next: string | null}} */
+    const page = await get(path, { ...query, limit, cursor });
+    items.push(...page.items);
+    cursor = page.next;
+  } while (cursor && items.length < most);
+  return { items, hasMore: Boolean(cursor) };
+}
+
+/** @type {(path: string, query?: Values) => Promise<any[]>} */
+export const getAll = async (path, query = {}) => (await getSome(path, query, Infinity)).items;
+
+/** Text too long to be a code gets 422, which is as good as not found. @param {Promise<any>} request */
+export function orNull(request) {
+  return request.catch((error) => {
+    if ([404, 422].includes(asProblem(error).status)) return null;
+    throw error;
+  });
+}
+
+/** @param {object} shown */
+function ifUnchanged(shown) {
+  const version = versions.get(shown);
+  if (!version) throw new TypeError("Only a record that was read by itself can be changed.");
+  return { "Idempotency-Key": randomId(), "If-Match": version };
+}
+
+/**
+ * @param {string} method
+ * @param {string} url
+ * @param {Record<string, string>} headers
+ * @param {BodyInit} [body]
+ */
+async function send(method, url, headers = {}, body = undefined) {
+  try {
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+      const key = await currentKey();
+      headers.Authorization = `Bearer ${key}`;
+      const answer = await attempt(url, { method, headers, body });
+      if (!answer) {
+        unanswered.add(headers);
+        redraw();
+        await new Promise((resume) => setTimeout(resume, pause));
+      } else if (answer.status === 401) {
+        keyWasRefused(key);
+        // An idempotency key counts only with the key that sent it, so a repeat could pay twice.
+        if (method !== "GET" && unanswered.has(headers)) throw outcomeUnknown();
+      } else if (answer.ok) {
+        return answer.body;
+      } else {
+        const detail = t("The server answered {status}.", answer);
+        throw new Problem(answer.status, answer.body ?? { detail });
+      }
+    }
+  } finally {
+    if (unanswered.delete(headers)) redraw();
+  }
+}
+
+/**
+ * Gives null when there is no answer yet, and the request should be sent again.
+ * @param {string} url
+ * @param {RequestInit} request
+ */
+async function attempt(url, request) {
+  const isUpload = request.body instanceof ArrayBuffer; // an import may take minutes
+  const signal = isUpload ? null : AbortSignal.timeout(TIMEOUT_MS);
+  try {
+    const response = await fetch(url, { ...request, signal, cache: "no-store" });
+    const { ok, status, headers } = response;
+    const isJson = status !== 204 && headers.get("content-type")?.includes("json");
+    const body = isJson ? await response.json() : null;
+    const version = headers.get("etag")?.replace("W/", ""); // a proxy that compresses adds W/
+    if (body && version) versions.set(body, version);
+    return WORTH_REPEATING.has(status) ? null : { ok, status, body };
+  } catch {
+    return null;
+  }
+}
+
+function outcomeUnknown() {
+  const detail = t("You were signed out before an answer came. Check whether this went through.");
+  return new Problem(401, { detail });
+}
+
+/** A blank is left out, and a list is repeated. @type {(path: string, query?: Values) => string} */
+export function withQuery(path, query = {}) {
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values]
+      .flat()
+      .filter((value) => (value ?? "") !== "")
+      .map((value) => [name, value]),
+  );
+  return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
+}

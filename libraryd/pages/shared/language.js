@@ -1,0 +1,51 @@
+// Every visible text goes through `t` or `plural`, with the English as its key.
+// A language is one file in languages/. The server lists them in languages.json.
+
+const STORED_AS = "libraryd-language";
+
+/** @param {string} name */
+const read = async (name) => (await fetch(new URL(name, import.meta.url))).json();
+
+/** @type {Record<string, string>} Each language's own name for itself, by its code. */
+export const languages = { en: "English", ...(await read("languages.json")) };
+
+/** @param {string} tag */
+const codeOf = (tag) => tag.split("-")[0];
+const wanted = [localStorage.getItem(STORED_AS) ?? "", ...navigator.languages].map(codeOf);
+
+export const language = wanted.find((code) => Object.hasOwn(languages, code)) ?? "en";
+
+/** For dates and numbers. An English page in a British browser writes the day first. */
+export const locale = navigator.languages.find((tag) => codeOf(tag) === language) ?? language;
+
+/** @type {{texts: Record<string, string>, refusals: Record<string, string>}} */
+const { texts, refusals } =
+  language === "en" ? { texts: {}, refusals: {} } : await read(`languages/${language}.json`);
+
+document.documentElement.lang = language;
+
+/**
+ * @param {string} english A literal, so that the test for missing texts finds it.
+ * @param {Values} values What stands for each {name}.
+ */
+export function t(english, values = {}) {
+  return (texts[english] ?? english).replace(/\{(\w+)\}/g, (_, name) => values[name]);
+}
+
+/**
+ * @param {number} count
+ * @param {string} one
+ * @param {string} many
+ */
+export function plural(count, one, many) {
+  return t(count === 1 ? one : many, { count: count.toLocaleString(locale) });
+}
+
+/** The server speaks English, so its refusals are translated by code. @param {Objection} refusal */
+export const refusalInWords = ({ code, detail }) => refusals[code] ?? detail;
+
+/** @param {string} code */
+export function switchLanguage(code) {
+  localStorage.setItem(STORED_AS, code);
+  location.reload();
+}

@@ -1,0 +1,66 @@
+// Refusals, in the words of the page and not those of the API.
+
+import { refusalInWords, t } from "./language.js";
+import { spelledOut } from "./words.js";
+
+/** @type {Record<string, string>} Where the server's own sentence is meant for a programmer. */
+const REWORDED = {
+  admin_required: t("This needs an admin. Sign out, and sign in as one."),
+  changed_meanwhile: t("This has changed since it was shown, so nothing was done. Look again."),
+};
+
+/** @type {Record<string, string>} The fields that can be refused outside a form that has them. */
+const LABELS = {
+  returned_on: t("Returned on"),
+  closed_weekdays: t("Closed days"),
+  closed_dates: t("Closed days"),
+  categories: t("Category"),
+};
+
+/** An answer other than success, with the fields of its problem+json body. */
+export class Problem extends Error {
+  /**
+   * @param {number} status
+   * @param {Values} body
+   */
+  constructor(status, { code, detail, errors = [], objections = [] }) {
+    super();
+    this.status = status;
+    this.code = /** @type {string} */ (code);
+    this.errors = /** @type {{field: string, message: string}[]} */ (errors);
+    /** All that an override would lift. */
+    this.objections = /** @type {Objection[]} */ (objections);
+    const reasons = objections.length ? this.objections : [{ code, detail }];
+    this.message = errors.length
+      ? this.inWordsOf([])
+      : (REWORDED[code] ?? reasons.map(refusalInWords).join(" "));
+  }
+
+  /**
+   * Names each field as a form does.
+   * @param {{name: string, label: string}[]} fields
+   * @returns {string}
+   */
+  inWordsOf(fields) {
+    const sentences = this.errors.map(({ field, message }) => {
+      const path = field.split(".");
+      const label = fields.findLast(({ name }) => path.includes(name))?.label;
+      return `${label ?? LABELS[path[0]] ?? spelledOut(path[0])} ${message}.`;
+    });
+    return sentences.join(" ") || this.message;
+  }
+
+  /** What to send as `override`: what is shown now, and was before. @param {string[]} earlier */
+  lifting(earlier = []) {
+    return [...new Set([...earlier, ...this.objections.map(({ code }) => code)])];
+  }
+}
+
+/** Lets through only what the server refused: anything else is a bug. @param {unknown} error */
+export function asProblem(error) {
+  if (error instanceof Problem) return error;
+  throw error;
+}
+
+/** @param {unknown} error */
+export const messageOf = (error) => /** @type {Error} */ (error).message;

@@ -1,0 +1,140 @@
+"""The catalogue, members, lists, import and settings."""
+
+from playwright.sync_api import expect
+
+MARKUP = '<img src=x onerror="alert(1)"><b>Emma</b> & <script>alert(2)</script>'
+
+
+def test_records_are_edited_and_listed_and_markup_stays_text(librarian, library):
+    page, view = librarian.page, librarian.view
+    librarian.go_to("Lists")
+    expect(view.get_by_text("Nothing is overdue.")).to_be_visible()
+    librarian.go_to("Catalogue")
+    librarian.press("Add a book")
+    librarian.fill(Title=MARKUP, ISBN="123")
+    librarian.dialog.get_by_label("Barcodes").focus()
+    librarian.scan("X/1", "X2")
+    librarian.press("Save")
+    expect(librarian.dialog).to_contain_text("ISBN must be a 10- or 13-digit")
+    librarian.submit(ISBN="")
+    expect(view.get_by_role("heading", level=2)).to_have_text(MARKUP)
+    librarian.press(f"Edit: {MARKUP}")
+    librarian.submit(Author="Jane Austen")
+    librarian.press("Relabel: X2")
+    librarian.submit(New_barcode="X3")
+    librarian.press("Withdraw: X3")
+    librarian.submit("Withdraw")
+    expect(view).to_contain_text("Jane Austen")
+    expect(view.locator("tbody tr")).to_contain_text(["X/1 On the shelf", "X3 Withdrawn"])
+
+    # A new copy goes to the first in line, and a cancellation passes it on.
+    for card in ("C1", "C2"):
+        librarian.press("Place hold")
+        librarian.submit("Place hold", Card=card)
+    librarian.press("Add a copy")
+    librarian.submit(Barcode="X4")
+    expect(librarian.notices).to_contain_text([f"Keep for Reader 1 Put {MARKUP}"])
+    librarian.press(f"Cancel: {MARKUP} for Reader 1")
+    librarian.submit("Cancel the hold")
+
+    librarian.go_to("Members")
+    librarian.press("Add a member")
+    librarian.submit(Name=MARKUP, Card="C4")
+    librarian.scan("X/1")
+    librarian.press(f"History: {MARKUP}")
+    expect(librarian.dialog).to_contain_text(f"Lent {MARKUP}")
+    assert page.locator("b, [onerror], body script").count() == 0
+    librarian.press("Close")
+
+    librarian.go_to("Members")
+    librarian.press("Add a member")
+    librarian.submit(Name="Reader 5")
+    librarian.press("Erase: Reader 5")
+    librarian.submit("Erase")
+    assert len(library.read("members")["items"]) == 4
+    librarian.go_to("Catalogue", "Dracula")
+    librarian.press("Delete: Dracula")
+    librarian.submit("Delete")
+    assert library.read("books", q="Dracula")["items"] == []
+
+    library.lend("C1", "B1", days_ago=16)
+    library.lend("C3", "B2", days_ago=20)
+    library.change("holds", card="C1", book_id=library.read("copies/B4")["book_id"])
+    librarian.go_to("Lists")
+    expect(view.locator(".sheet")).to_contain_text(["4A (1)", "6 days late $1.50"])
+    for name, line in [
+        ("Copies to fetch", "Heidi 1 B4"),
+        ("Loans per day", "3 loans in the last 30 days"),
+        ("Hold shelf", f"Reader 2 C2 {MARKUP}"),
+    ]:
+        librarian.go_to(name)
+        expect(view).to_contain_text(line)
+    page.emulate_media(media="print")
+    expect(librarian.scan_field).to_be_hidden()
+    expect(view.get_by_role("table").last).to_be_visible()
+
+
+def test_setting_up_a_new_library(open_page, empty_library):
+    library = empty_library
+    librarian = open_page(timezone_id="Asia/Tokyo")
+    page, view = librarian.page, librarian.view
+    librarian.sign_in(library.key)
+    librarian.press("Use Asia/Tokyo")
+
+    librarian.go_to("Import")
+    rows = b"Thing,barcode\nEmma,B1\nHeidi,B2\n,B3\n"
+    file = {"name": "books.csv", "mimeType": "text/csv", "buffer": rows}
+    page.get_by_label("File", exact=True).set_input_files(file)
+    page.get_by_text("More options").click()
+    page.get_by_label("Columns").fill("title=Thing")
+    librarian.press("Check the file")
+    expect(view).to_contain_text("To add 2 Already here 0 Rejected 1")
+    assert library.read("books")["items"] == []
+    librarian.press("Import 2 rows")
+    expect(view).to_contain_text("Added 2")
+    assert len(library.read("books")["items"]) == 2
+
+    librarian.go_to("Settings")
+    for currency, refused, typed, stored in [("JPY", "1.5", "30", 30), ("KWD", "x", "1,5", 1500)]:
+        librarian.press("Edit: Time zone and currency")
+        librarian.field("Currency").select_option(currency)
+        librarian.submit()
+        librarian.press("Edit: Lending rules")
+        librarian.fill(Fine_per_day=refused)
+        librarian.press("Save")
+        expect(librarian.dialog).to_contain_text("Fine per day must be an amount")
+        librarian.submit(Fine_per_day=typed, Highest_fine_per_loan="")
+        assert library.read("policy")["fine_per_day"] == stored
+    librarian.press("Weekdays")
+    librarian.dialog.get_by_label("Sunday").check()
+    librarian.submit()
+    librarian.press("Add dates")
+    librarian.submit(First_day="2030-12-31", Last_day="2031-01-01")
+    librarian.press("Add a category")
+    librarian.fill(Category="teacher", Days_per_loan="90")
+    librarian.press("Save")
+    expect(librarian.dialog).to_contain_text("would apply to nobody")
+    librarian.submit("Override")
+    expect(view).to_contain_text("teacher Nobody has it")
+    expected = {
+        "timezone": "Asia/Tokyo",
+        "fine_cap": None,
+        "closed_weekdays": ["sunday"],
+        "closed_dates": ["2030-12-31", "2031-01-01"],
+        "categories": {"teacher": {"loan_days": 90}},
+    }
+    assert library.read("policy").items() >= expected.items()
+
+    # A payment is entered, then reversed as a mistake.
+    library.change("members", name="Reader 1", card="C1")
+    library.lend("C1", "B1")
+    library.change("copies/B1", "PATCH", status="lost")
+    librarian.go_to("Members")
+    librarian.press("Reader 1")
+    librarian.press("Take payment")
+    librarian.submit("Record payment", Amount="0.5")
+    assert library.member("C1")["balance"] == 1500
+    librarian.press("Account: Reader 1")
+    librarian.dialog.get_by_role("button", name="Reverse: Payment").click()
+    librarian.submit("Reverse")
+    assert library.member("C1")["balance"] == 2000
