@@ -1,5 +1,6 @@
 """Works the page as a librarian does, and looks behind it through the API."""
 
+import itertools
 import shutil
 import time
 from contextlib import contextmanager
@@ -56,6 +57,12 @@ class Library(httpx.Client):
     def member(self, card):
         return self.read("members", card=card)["items"][0]
 
+    def edit_member(self, current_card, **fields):
+        self.change(f"members/{self.member(current_card)['id']}", "PATCH", **fields)
+
+    def hold(self, card, barcode):
+        return self.change("holds", card=card, book_id=self.read(f"copies/{barcode}")["book_id"])
+
     def borrowers(self):
         """The card that each copy is out on."""
         loans = self.read("loans", status="open")["items"]
@@ -65,7 +72,7 @@ class Library(httpx.Client):
 class Librarian:
     def __init__(self, page):
         self.page = page
-        self.scan_field = page.get_by_label("Scan", exact=True)
+        self.scan_field = page.locator("#scan")
         self.effect = page.locator("#scan-effect")
         self.notices = page.locator("#notices .notice")
         self.view = page.locator("main")
@@ -74,10 +81,10 @@ class Librarian:
         self.dialog = page.get_by_role("dialog")
         self._input = page.context.new_cdp_session(page)
         self._clock = time.time()
-        self._last_click = None
+        self._offsets = itertools.cycle([6, 12])
 
     def sign_in(self, key):
-        expect(self.page.get_by_label("Key", exact=True)).to_be_focused()
+        expect(self.dialog.locator("[type=password]")).to_be_focused()
         self.page.keyboard.insert_text(key)
         self.type("\r")
 
@@ -108,14 +115,16 @@ class Librarian:
         self.click(self.button(name))
 
     def click(self, target):
-        """With the mouse, which like a hand never lands twice on the same spot."""
-        self._last_click = {"x": 6 if self._last_click == {"x": 12, "y": 8} else 12, "y": 8}
-        target.click(position=self._last_click)
+        target.click(position=self._aim())
 
-    def double_click(self, name):
+    def _aim(self):
+        """A hand never lands twice on the same spot, unless it is double-clicking."""
+        return {"x": next(self._offsets), "y": 8}
+
+    def double_click(self, target):
         """The page is drawn anew between the clicks, as it is when the server is quick."""
         self.settle()
-        self.button(name).hover()
+        (self.button(target) if isinstance(target, str) else target).hover(position=self._aim())
         for count in (1, 2):
             self.page.mouse.down(click_count=count)
             self.page.mouse.up(click_count=count)

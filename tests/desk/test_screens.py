@@ -26,6 +26,9 @@ def test_records_are_edited_and_listed_and_markup_stays_text(librarian, library)
     librarian.submit("Withdraw")
     expect(view).to_contain_text("Jane Austen")
     expect(view.locator("tbody tr")).to_contain_text(["X/1 On the shelf", "X3 Withdrawn"])
+    librarian.press("Bring back: X3")
+    librarian.submit("Bring back")
+    assert library.read("copies/X3")["status"] == "available"
 
     # A new copy goes to the first in line, and a cancellation passes it on.
     for card in ("C1", "C2"):
@@ -59,7 +62,7 @@ def test_records_are_edited_and_listed_and_markup_stays_text(librarian, library)
 
     library.lend("C1", "B1", days_ago=16)
     library.lend("C3", "B2", days_ago=20)
-    library.change("holds", card="C1", book_id=library.read("copies/B4")["book_id"])
+    library.hold("C1", "B4")
     librarian.go_to("Lists")
     expect(view.locator(".sheet")).to_contain_text(["4A (1)", "6 days late $1.50"])
     for name, line in [
@@ -69,12 +72,51 @@ def test_records_are_edited_and_listed_and_markup_stays_text(librarian, library)
     ]:
         librarian.go_to(name)
         expect(view).to_contain_text(line)
+
+    # Each sheet says what it is, and is read again before it is printed.
+    librarian.go_to("Overdue")
+    library.change("returns", barcode="B2")
+    library.set_policy(closed_dates=[library.days_ago(days) for days in range(3)])
+    library.lend("C2", "B3", days_ago=17)
+    page.evaluate("() => { print = () => { printed = document.body.textContent; }; }")
+    librarian.press("Print")
+    librarian.settle()
+    printed = page.evaluate("printed")
+    assert "Kidnapped" in printed and "5B" not in printed and "0 days" not in printed
     page.emulate_media(media="print")
     expect(librarian.scan_field).to_be_hidden()
-    expect(view.get_by_role("table").last).to_be_visible()
+    expect(view.locator("thead").get_by_text("4A · Overdue · As of")).to_be_visible()
 
 
-def test_setting_up_a_new_library(open_page, empty_library):
+def test_lists_are_in_order_and_back_keeps_the_search(librarian, library):
+    page, rows = librarian.page, librarian.rows
+    for title in ("Volume 10", "volume 2"):
+        library.change("books", title=title)
+    library.change("members", name="Reader 10", category="5B", email="ten@example.org")
+    librarian.go_to("Catalogue")
+    expect(rows).to_contain_text(["Dracula", "Emma", "volume 2", "Volume 10"])
+    librarian.press("Title")
+    expect(rows).to_contain_text(["Volume 10", "volume 2", "Emma", "Dracula"])
+
+    librarian.click(page.get_by_label("Search the catalogue"))
+    librarian.type("volume\r", gap=0.01)
+    expect(rows).to_have_count(2)
+    librarian.go_to("Volume 10")
+    page.go_back()
+    expect(page.get_by_label("Search the catalogue")).to_have_value("volume")
+    expect(rows).to_have_count(2)
+    librarian.go_to("Catalogue")
+    expect(page.get_by_label("Search the catalogue")).to_have_value("")
+
+    librarian.go_to("Members")
+    page.get_by_label("Category").select_option("5B")
+    expect(rows).to_have_count(2)
+    expect(rows).to_contain_text(["Reader 3", "Reader 10"])
+    page.get_by_label("Search members").fill("ten@example.org")
+    expect(rows).to_have_count(1)
+
+
+def test_setting_up_a_new_library(open_page, empty_library, tmp_path):
     library = empty_library
     librarian = open_page(timezone_id="Asia/Tokyo")
     page, view = librarian.page, librarian.view
@@ -82,13 +124,18 @@ def test_setting_up_a_new_library(open_page, empty_library):
     librarian.press("Use Asia/Tokyo")
 
     librarian.go_to("Import")
-    rows = b"Thing,barcode\nEmma,B1\nHeidi,B2\n,B3\n"
-    file = {"name": "books.csv", "mimeType": "text/csv", "buffer": rows}
+    file = tmp_path / "books.csv"
+    file.write_text("Thing,barcode\nEmma,B1\n")
     page.get_by_label("File", exact=True).set_input_files(file)
     page.get_by_text("More options").click()
     page.get_by_label("Columns").fill("title=Thing")
     librarian.press("Check the file")
+    expect(view).to_contain_text("To add 1")
+    file.write_text("Thing,barcode,isbn\nEmma,B1,123\nHeidi,B2,\n,B3,\n")
+    page.get_by_label("File", exact=True).set_input_files(file)
+    librarian.press("Check the file")
     expect(view).to_contain_text("To add 2 Already here 0 Rejected 1")
+    expect(view.get_by_role("heading")).to_contain_text(["Rejected rows", "Warnings"])
     assert library.read("books")["items"] == []
     librarian.press("Import 2 rows")
     expect(view).to_contain_text("Added 2")

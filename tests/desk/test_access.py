@@ -1,0 +1,119 @@
+"""Every screen: for a screen reader, on a phone, in each language, and for each role."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+ROOT = Path(__file__).parents[2]
+PAGES = ROOT / "libraryd/pages"
+LANGUAGES = sorted(PAGES.glob("shared/languages/*.json"))
+LONG = "Donaudampfschifffahrtsgesellschaftskapitänswitwenrentenversicherung"
+LITERAL = r'\s*"((?:[^"\\]|\\.)*)"'
+
+
+def test_every_screen_passes_axe_and_fits_a_phone(librarian, library):
+    page = librarian.page
+    library.set_policy(categories={LONG: {"loan_days": 9}}, closed_dates=["2031-01-01"])
+    library.change("books", title=LONG, author=LONG, barcodes=[LONG[:30]])
+    library.edit_member("C1", name=LONG, email=f"{'a' * 50}@example.org", category=LONG)
+    library.lend("C1", LONG[:30], days_ago=20)
+    library.hold("C1", "B4")
+    library.hold("C2", "B3")
+    librarian.scan("B3", "C1", "B3", "NEW9", "B1")
+    page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text())
+    page.set_viewport_size({"width": 340, "height": 700})
+
+    def check(place):
+        librarian.settle()
+        violations = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        faults = [(each["id"], node["html"]) for each in violations for node in each["nodes"]]
+        assert faults == [], place
+        overflow = "(all) => all.filter((it) => it.scrollWidth > it.clientWidth).length"
+        assert page.locator("html, dialog, .scrolling").evaluate_all(overflow) == 0, place
+
+    check("Desk")
+    for name in ("Edit", "History"):
+        librarian.press(f"{name}: {LONG}")
+        expect(librarian.dialog).to_be_visible()
+        check(name)
+        page.keyboard.press("Escape")
+    page.emulate_media(color_scheme="dark")
+    check("Desk, dark")
+    page.emulate_media(color_scheme="light")
+
+    # The links come from the page, so that a new screen or list is checked too.
+    to_visit, seen = ["#catalogue", "#book/1"], {"#desk"}
+    while to_visit:
+        seen.add(place := to_visit.pop())
+        page.evaluate(
+            "(to) => new Promise((go) => { onhashchange = go; location.hash = to; })", place
+        )
+        check(place)
+        links = page.locator("nav a").evaluate_all("(all) => all.map((link) => link.hash)")
+        to_visit += [link for link in links if link not in seen and link not in to_visit]
+    assert {"#settings", "#lists/shelf"} <= seen
+
+    page.evaluate("sessionStorage.clear(); document.dispatchEvent(new Event('visibilitychange'))")
+    expect(librarian.dialog).to_contain_text("Sign in")
+    assert page.evaluate("axe.run()")["violations"] == []
+
+
+def test_each_role_is_offered_only_what_it_may_do(open_desk_page, library, server):
+    library.lend("C1", "B1")
+    staff = open_desk_page(server.create_key("staff"))
+    staff.scan("C1")
+    expect(staff.button("Edit: Reader 1")).to_be_visible()
+    expect(staff.button("Erase: Reader 1")).to_be_hidden()
+    staff.go_to("Settings")
+    expect(staff.view).to_contain_text("Days per loan")
+    expect(staff.view.get_by_role("button")).to_have_count(0)
+
+    # This one also reads Chinese, until it asks for English.
+    reader = open_desk_page(server.create_key("reader"), locale="zh-CN")
+    reader.scan("C1")
+    expect(reader.view).to_contain_text("在借（1）")
+    with reader.page.expect_event("load"):
+        reader.press("English")
+    expect(reader.view).to_contain_text("Loans (1)")
+    expect(reader.view.get_by_role("button")).to_have_text(
+        ["History", "Finish", "Account", "Title", "Due"]
+    )
+    reader.scan("B3")
+    expect(reader.view).to_contain_text("Just scanned")
+    assert library.borrowers() == {"B1": "C1"}
+
+
+def english_texts():
+    for path in PAGES.rglob("*.js"):
+        if "vendor" not in path.parts and path.name != "language.js":
+            source = path.read_text()
+            assert not re.search(r'\bt\(\s*[^"\s]', source), f"{path}: t() needs a literal"
+            yield from re.findall(rf"\bt\({LITERAL}", source)
+            for forms in re.findall(rf'\bplural\([^"]+?,{LITERAL},{LITERAL}', source):
+                yield from forms
+
+
+@pytest.mark.parametrize("path", LANGUAGES, ids=lambda path: path.stem)
+def test_a_language_has_every_text_and_no_other(path):
+    language, english = json.loads(path.read_text()), set(english_texts())
+    assert sorted(english - set(language["texts"])) == [], "missing"
+    assert sorted(set(language["texts"]) - english) == [], "no longer used"
+    for original, text in language["texts"].items():
+        assert set(re.findall(r"\{\w+\}", text)) == set(re.findall(r"\{\w+\}", original)), text
+
+    rules = [*ROOT.glob("libraryd/domain/*.py"), *ROOT.glob("libraryd/services/*.py")]
+    python = "".join(path.read_text() for path in rules)
+    codes = set(re.findall(rf"\b(?:Refused|Overridable)\({LITERAL}", python))
+    assert codes
+    assert sorted(codes - set(language["refusals"])) == [], "missing refusals"
+
+
+def test_the_vendored_library_is_the_pinned_package():
+    vendor = PAGES / "shared/vendor"
+    paths = [path for path in vendor.glob("lit-html/**/*") if path.is_file()]
+    assert vendor / "lit-html/LICENSE" in paths
+    for path in paths:
+        assert path.read_bytes() == (ROOT / "node_modules" / path.relative_to(vendor)).read_bytes()
