@@ -48,12 +48,12 @@ def page_file(path: str) -> Response:
     return Response(_FILES[path], headers=_HEADERS, media_type=_TYPES[Path(path).suffix])
 
 
-@router.get("/desk", include_in_schema=False, openapi_extra=PUBLIC)
-@router.get("/desk/{name:path}", include_in_schema=False, openapi_extra=PUBLIC)
-async def desk_file(name: str = "") -> Response:
+@router.get("/desk", include_in_schema=False)
+@router.get("/desk/{name:path}", include_in_schema=False)
+async def desk_file(call: Anyone, name: str = "") -> Response:
     return page_file(f"desk/{name or 'index.html'}")
 
 
-@router.get("/shared/{name:path}", include_in_schema=False, openapi_extra=PUBLIC)
-async def shared_file(name: str) -> Response:
+@router.get("/shared/{name:path}", include_in_schema=False)
+async def shared_file(call: Anyone, name: str) -> Response:
     return page_file(f"shared/{name}")

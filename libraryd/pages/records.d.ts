@@ -33,6 +33,7 @@ interface Member {
   category: string | null;
   expires_on: string | null;
   blocked: boolean;
+  expired: boolean;
   balance: number;
   accruing: number;
 }
@@ -84,6 +85,7 @@ interface HistoryEvent {
   barcode: string | null;
   title: string | null;
   overrode: string[];
+  blurred: boolean;
   counted_on: string | null;
   replaced: string | null;
 }

@@ -65,6 +65,7 @@ def test_an_action_on_what_another_desk_has_changed_is_refused(open_desk_page, l
 
     # The card in the notice now belongs to somebody else.
     first.press("Edit: Reader 2")
+    second.catch_up()
     second.press("Edit: Reader 2")
     second.submit(Card="C22")
     library.edit_member("C3", card="C2")

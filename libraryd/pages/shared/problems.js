@@ -6,6 +6,7 @@ import { spelledOut } from "./words.js";
 /** @type {Record<string, string>} Where the server's own sentence is meant for a programmer. */
 const REWORDED = {
   admin_required: t("This needs an admin. Sign out, and sign in as one."),
+  staff_required: t("You may look, but not change anything."),
   changed_meanwhile: t("This has changed since it was shown, so nothing was done. Look again."),
 };
 

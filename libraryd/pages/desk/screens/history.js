@@ -52,8 +52,11 @@ const named = (code) => NAMES[code] ?? spelledOut(code);
 
 const WHEN = {
   heading: t("When"),
-  cell: (/** @type {{at: string, actor: string}} */ event) =>
-    twoLines(html`<span class="unbroken">${moment(event.at)}</span>`, t("by {actor}", event)),
+  cell: (/** @type {{at: string, actor: string, blurred?: boolean}} */ event) =>
+    twoLines(
+      html`<span class="unbroken">${event.blurred ? day(event.at.slice(0, 10)) : moment(event.at)}</span>`,
+      t("by {actor}", event),
+    ),
 };
 
 /** @type {import("../../shared/table.js").Column<HistoryEvent>[]} */

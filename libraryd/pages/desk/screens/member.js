@@ -17,7 +17,7 @@ import {
 import { goTo } from "../../shared/router.js";
 import { actionsColumn, table } from "../../shared/table.js";
 import { html } from "../../shared/vendor/lit.js";
-import { day, dotted, here, money, owing } from "../../shared/words.js";
+import { day, dotted, money, owing } from "../../shared/words.js";
 import { forgetMember } from "../erasure.js";
 import { markLost } from "../forms/copy.js";
 import { editMember, eraseMember } from "../forms/member.js";
@@ -79,9 +79,9 @@ export async function memberPanel(id) {
 }
 
 /** @param {Member} member */
-export const cardBadges = ({ blocked, expires_on: expiry }) => [
+export const cardBadges = ({ blocked, expired, expires_on: expiry }) => [
   blocked && badge(t("Blocked"), "bad"),
-  expiry && expiry < here.today && badge(t("Expired {date}", { date: day(expiry) }), "bad"),
+  expired && expiry && badge(t("Expired {date}", { date: day(expiry) }), "bad"),
 ];
 
 /** @param {Member} member */
