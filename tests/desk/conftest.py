@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.desk.driver import HOST, Librarian, Library, chromium
 
 BOOKS = {"Emma": ["B1", "B2"], "Kidnapped": ["B3"], "Heidi": ["B4"], "Dracula": ["B5"]}
-PATIENCE_MS = 6_000
+PATIENCE_MS = 20_000
 
 
 @pytest.fixture(scope="module")

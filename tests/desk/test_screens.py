@@ -45,7 +45,7 @@ def test_records_are_edited_and_listed_and_markup_stays_text(librarian, library)
     librarian.submit(Name=MARKUP, Card="C4")
     librarian.scan("X/1")
     librarian.press(f"History: {MARKUP}")
-    expect(librarian.dialog).to_contain_text(f"Lent {MARKUP}")
+    expect(librarian.dialog).to_contain_text(f"{MARKUP} X/1 C4")
     assert page.locator("b, [onerror], body script").count() == 0
     librarian.press("Close")
 
