@@ -6,7 +6,19 @@ from typing_extensions import TypedDict
 
 from libraryd.api.access import Anyone, AnyoneOrKey, Staff
 from libraryd.api.routing import library_router
-from libraryd.api.values import Author, Code, Isbn, ListQuery, PathId, Title, Words, Year, body
+from libraryd.api.values import (
+    Author,
+    Code,
+    Format,
+    Isbn,
+    ListQuery,
+    PathId,
+    Title,
+    Titles,
+    Words,
+    Year,
+    body,
+)
 from libraryd.domain.books import AddedBook, Book, ListedBook
 from libraryd.domain.fields import MAX_COUNT
 from libraryd.domain.paging import Page
@@ -18,6 +30,10 @@ class _Details(TypedDict, total=False):
     author: Author
     isbn: Isbn
     year: Year
+    format: Format
+    subjects: Titles
+    series: Words
+    other_titles: Titles
 
 
 @body

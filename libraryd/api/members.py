@@ -6,7 +6,19 @@ from typing_extensions import TypedDict
 
 from libraryd.api.access import Admin, Reader, Staff
 from libraryd.api.routing import library_router
-from libraryd.api.values import AnyDay, Category, Code, Email, ListQuery, Name, PathId, Words, body
+from libraryd.api.values import (
+    AnyDay,
+    Category,
+    Code,
+    Email,
+    Label,
+    ListQuery,
+    Name,
+    Note,
+    PathId,
+    Words,
+    body,
+)
 from libraryd.domain.members import MemberView
 from libraryd.domain.paging import Page
 
@@ -18,6 +30,10 @@ class _Details(TypedDict, total=False):
     category: Category
     expires_on: AnyDay | None
     blocked: bool
+    group: Label
+    phone: Label
+    address: Note
+    note: Note
 
 
 @body

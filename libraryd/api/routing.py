@@ -12,7 +12,7 @@ from fastapi.routing import APIRoute
 from libraryd.api import openapi
 from libraryd.api.access import Access
 from libraryd.api.call import Call
-from libraryd.domain.books import AddedBook, Book, CopyView
+from libraryd.domain.books import AddedBook, Book, CopyView, EditableCopy, PublicCopy
 from libraryd.domain.editing import etag
 from libraryd.domain.holds import Hold
 from libraryd.domain.keys import AlreadyAnswered
@@ -30,7 +30,14 @@ _LOCATIONS = {
     LoanView: "/v1/loans/{id}",
     MemberView: "/v1/members/{id}",
 }
-_TAGGED = {AddedBook: Book, Book: Book, CopyView: CopyView, MemberView: Member, Policy: Policy}
+_TAGGED: dict[object, type] = {
+    AddedBook: Book,
+    Book: Book,
+    CopyView: EditableCopy,
+    CopyView | PublicCopy: EditableCopy,
+    MemberView: Member,
+    Policy: Policy,
+}
 _PREFIX = re.compile(r"(/[\w.~%-]+)*", re.ASCII)  # never `//host`
 
 

@@ -55,6 +55,9 @@ CategoryName = Annotated[str, *_text(fields.text, fields.MAX_CATEGORY)]
 Author = Annotated[str, *_text(fields.optional_text, fields.MAX_AUTHOR)] | None
 Category = Annotated[str, *_text(fields.optional_text, fields.MAX_CATEGORY)] | None
 Note = Annotated[str, *_text(fields.optional_text, fields.MAX_NOTE)] | None
+Format = Annotated[str, *_text(fields.text, fields.MAX_LABEL)]
+Label = Annotated[str, *_text(fields.optional_text, fields.MAX_LABEL)] | None
+Titles = Annotated[list[Title], Field(max_length=fields.MAX_LIST), AfterValidator(tuple)]
 Words = Annotated[str, *_text(fields.optional_text, fields.MAX_TITLE)] | None
 Email = Annotated[str, AfterValidator(fields.email), Field(examples=["name@example.org"])] | None
 Isbn = Annotated[str, AfterValidator(fields.isbn), Field(examples=["978-0-14-143951-8"])] | None

@@ -1,6 +1,6 @@
 """Titles and their barcoded copies."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from datetime import date
 from typing import Literal
 
@@ -8,6 +8,8 @@ from libraryd.domain import fields
 from libraryd.domain.errors import Invalid
 
 CopyStatus = Literal["available", "on_loan", "on_hold", "lost", "withdrawn"]
+
+DEFAULT_FORMAT = "book"
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +19,11 @@ class Book:
     author: str | None
     isbn: str | None
     year: int | None
+    _: KW_ONLY
+    format: str = DEFAULT_FORMAT
+    subjects: tuple[str, ...] = ()
+    series: str | None = None
+    other_titles: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,14 +45,40 @@ class Copy:
     status: CopyStatus
     # The hold that it was kept for in vain, until someone has taken it off the hold shelf.
     ended_hold_id: int | None = None
+    type: str | None = None  # only if it differs from its book's format: see `Title.type_of`
+    call_number: str | None = None
+    location: str | None = None
+    for_loan: bool = True
+    price: int | None = None
+    note: str | None = None
+    last_seen_on: date | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class CopyView:
+class PublicCopy:
+    """What anyone may know of a copy."""
+
     barcode: str
     book_id: int
     status: CopyStatus
     due_on: date | None
+    type: str
+    call_number: str | None
+    location: str | None
+    for_loan: bool
+
+
+@dataclass(frozen=True, slots=True)
+class EditableCopy(PublicCopy):
+    """What a copy's ETag covers: a stocktake must not make its form stale."""
+
+    price: int | None
+    note: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class CopyView(EditableCopy):
+    last_seen_on: date | None
 
 
 def check_year(year: int | None, today: date) -> None:

@@ -3,25 +3,37 @@
 import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeVar
 
 import orjson
 
 from libraryd.domain.errors import ChangedMeanwhile
 
+T = TypeVar("T")
 Expected = Mapping[str, object]
 
 
 def etag(record_type: type, values: Mapping[str, Any]) -> str:
     """Of the record's own fields: a new loan does not make its member's form stale."""
-    own = orjson.dumps([values[f.name] for f in fields(record_type)], option=orjson.OPT_SORT_KEYS)
+    shown = [values[field.name] for field in fields(record_type) if field.name in values]
+    own = orjson.dumps(shown, option=orjson.OPT_SORT_KEYS)
     return f'"{hashlib.blake2b(own, digest_size=10).hexdigest()}"'
 
 
-def check_etag(if_match: Collection[str] | None, record: Any) -> None:
-    values = {field.name: getattr(record, field.name) for field in fields(record)}
-    if if_match is not None and etag(type(record), values) not in if_match:
+def check_etag(if_match: Collection[str] | None, *forms: Any) -> None:
+    """`forms` is the record, in each of the forms in which it is shown."""
+    if if_match is not None and all(etag(type(f), _values(f)) not in if_match for f in forms):
         raise ChangedMeanwhile
+
+
+def recast(record: Any, record_type: type[T], **others: Any) -> T:
+    """Another kind of record, with the fields that the two share, and `others`."""
+    values = _values(record) | others
+    return record_type(**{field.name: values[field.name] for field in fields(record_type)})  # type: ignore[arg-type]
+
+
+def _values(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in fields(record)}
 
 
 def check_expected(expected: Expected | None, **actual: object) -> None:

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 from typing import Literal
 
-from libraryd.domain.books import Copy
+from libraryd.domain.books import DEFAULT_FORMAT, Copy
 from libraryd.domain.errors import Refused
 from libraryd.domain.members import Member
 from libraryd.domain.policy import Today
@@ -62,6 +62,7 @@ class Title:
     holds: tuple[Hold, ...] = ()  # waiting and ready ones, oldest first
     kept: tuple[Copy, ...] = ()  # the copies of the ready ones
     version: int = 0
+    format: str = DEFAULT_FORMAT
 
     @cached_property
     def waiting(self) -> list[Hold]:
@@ -74,6 +75,9 @@ class Title:
     def after(self, changed: Sequence[Hold]) -> "Title":
         by_id = {hold.id: hold for hold in (*self.holds, *changed)}
         return replace(self, holds=tuple(hold for hold in by_id.values() if not hold.ended_on))
+
+    def type_of(self, copy: Copy) -> str:
+        return copy.type or self.format
 
     def hold_of(self, member_id: int) -> Hold | None:
         return next((hold for hold in self.holds if hold.member_id == member_id), None)

@@ -29,6 +29,10 @@ class CopyFacts:
     def open_loan(self) -> Loan | None:
         return self.loan if self.loan and not self.loan.returned_on else None
 
+    @property
+    def type(self) -> str:
+        return self.title.type_of(self.copy)
+
     def view(self, loan: Loan, today: Today, new_borrower: Member | None = None) -> LoanView:
         borrower = new_borrower or self.borrower
         card = borrower.card if borrower else None

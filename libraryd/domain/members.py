@@ -1,6 +1,6 @@
 """The people who borrow."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from datetime import date
 
 from libraryd.domain.errors import Overridable
@@ -15,6 +15,11 @@ class Member:
     category: str | None
     expires_on: date | None
     blocked: bool
+    _: KW_ONLY
+    group: str | None = None  # such as a class; unlike the category, it selects no rule
+    phone: str | None = None
+    address: str | None = None
+    note: str | None = None
 
     def has_expired(self, today: date) -> bool:
         """A card still works on the day that it expires."""

@@ -28,15 +28,16 @@ class BookService(Service):
         isbn: str | None = None,
         year: int | None = None,
         barcodes: Sequence[str] | None = None,
+        **details: Any,
     ) -> AddedBook:
         async def decide(work: UnitOfWork) -> AddedBook:
             check_year(year, (await work.today()).date)
             (book_id,) = await work.books.next_ids(1)
-            book = Book(book_id, title, author, isbn, year)
+            book = Book(book_id, title, author, isbn, year, **details)
             work.books.save(book)
             work.record("book_added", book_id=book_id)
             wanted = [None] if barcodes is None else barcodes
-            copies = await add_copies(work, Title(book_id, title), wanted)
+            copies = await add_copies(work, Title(book_id, title, format=book.format), wanted)
             return AddedBook(**asdict(book), barcodes=tuple(copy.barcode for copy in copies))
 
         return await self.transactions.change(caller, decide)

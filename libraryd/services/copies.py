@@ -1,11 +1,11 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 from libraryd.domain import lending
-from libraryd.domain.books import Copy, CopyView
-from libraryd.domain.editing import Expected, check_etag
+from libraryd.domain.books import Copy, CopyView, EditableCopy, PublicCopy
+from libraryd.domain.editing import Expected, check_etag, recast
 from libraryd.domain.errors import Invalid, Refused
 from libraryd.domain.fields import generated_code
 from libraryd.domain.holds import Hold, Title
@@ -24,10 +24,13 @@ Gone = Literal["lost", "withdrawn"]
 
 
 class CopyService(Service):
-    async def add(self, caller: Caller, book_id: int, barcode: str | None = None) -> CopyView:
+    async def add(
+        self, caller: Caller, book_id: int, barcode: str | None = None, **details: Any
+    ) -> CopyView:
         async def decide(work: UnitOfWork) -> CopyView:
-            (copy,) = await add_copies(work, await work.holds.title(book_id), [barcode])
-            return _view(copy, None)
+            title = await work.holds.title(book_id)
+            (copy,) = await add_copies(work, title, [barcode], **details)
+            return _view(copy, title, None)
 
         return await self.transactions.change(caller, decide)
 
@@ -38,12 +41,15 @@ class CopyService(Service):
         status: Literal[Gone, "available"] | None = None,
         barcode: str | None = None,
         expect: Expected | None = None,
+        **details: Any,
     ) -> CopyView:
         async def decide(work: UnitOfWork) -> CopyView:
             facts = await work.lending.by_barcode(current_barcode)
             copy, loan = facts.copy, facts.open_loan
-            check_etag(caller.if_match, _view(copy, loan))
+            shown = _view(copy, facts.title, loan)
+            check_etag(caller.if_match, recast(shown, EditableCopy), recast(shown, PublicCopy))
             check_as_shown(facts, expect)
+            facts = replace(facts, copy=(copy := replace(copy, **details)))
             if barcode and barcode != copy.barcode:
                 await _check_unused(work, [barcode])
                 work.record("copy_relabelled", copy, replaced=copy.barcode)
@@ -56,7 +62,7 @@ class CopyService(Service):
                 await _take_out_of_stock(work, facts, status)
                 copy, loan = replace(copy, status=status, ended_hold_id=None), None
             work.copies.save(copy)
-            return _view(copy, loan)
+            return _view(copy, facts.title, loan)
 
         return await self.transactions.change(caller, decide)
 
@@ -69,12 +75,14 @@ class CopyService(Service):
         return await work.copies.of_book(book_id, page)
 
 
-async def add_copies(work: UnitOfWork, title: Title, barcodes: Sequence[str | None]) -> list[Copy]:
+async def add_copies(
+    work: UnitOfWork, title: Title, barcodes: Sequence[str | None], **details: Any
+) -> list[Copy]:
     """A barcode of None is generated."""
     await _check_unused(work, [barcode for barcode in barcodes if barcode])
     today, line = await work.today(), iter(title.waiting)
     return [
-        add_copy(work, copy_id, title.book_id, barcode, next(line, None), today)
+        add_copy(work, copy_id, title.book_id, barcode, next(line, None), today, **details)
         for copy_id, barcode in zip(
             await work.copies.next_ids(len(barcodes)), barcodes, strict=True
         )
@@ -89,8 +97,9 @@ def add_copy(
     next_in_line: Hold | None,
     today: Today,
     status: Literal["available", Gone] = "available",
+    **details: Any,
 ) -> Copy:
-    copy = Copy(copy_id, book_id, barcode or generated_code("B"), status)
+    copy = Copy(copy_id, book_id, barcode or generated_code("B"), status, **details)
     work.record("copy_added", copy)
     if next_in_line:
         shelve(work, copy, next_in_line, today)
@@ -99,10 +108,9 @@ def add_copy(
     return copy
 
 
-def _view(copy: Copy, open_loan: Loan | None) -> CopyView:
-    return CopyView(
-        copy.barcode, copy.book_id, copy.status, open_loan.due_on if open_loan else None
-    )
+def _view(copy: Copy, title: Title, open_loan: Loan | None) -> CopyView:
+    due_on = open_loan.due_on if open_loan else None
+    return recast(copy, CopyView, due_on=due_on, type=title.type_of(copy))
 
 
 async def _check_unused(work: UnitOfWork, barcodes: Sequence[str]) -> None:

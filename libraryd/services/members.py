@@ -24,11 +24,14 @@ class MemberService(Service):
         category: str | None = None,
         expires_on: date | None = None,
         blocked: bool = False,
+        **details: str | None,
     ) -> MemberView:
         async def decide(work: UnitOfWork) -> MemberView:
             (member_id,), own_card = await work.members.next_ids(1), card or generated_code("M")
             await _check_unused(work, own_card)
-            member = Member(member_id, name, own_card, email, category, expires_on, blocked)
+            member = Member(
+                member_id, name, own_card, email, category, expires_on, blocked, **details
+            )
             add_member(work, member)
             return Account(member).view(await work.today())
 

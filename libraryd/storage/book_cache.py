@@ -110,10 +110,11 @@ class RedisBookCache:
             with self._span("MGET"):
                 found = await self._read(key)
         if found and not found.startswith(_LEASE):
-            with suppress(ValidationError):  # another release may have written it
-                book = _BOOK.validate_json(found)
-                self._hits.add(1)
-                return book
+            # Another release may have written it, and a field that it left out is not a default.
+            with suppress(ValidationError):
+                if orjson.dumps(book := _BOOK.validate_json(found)) == found:
+                    self._hits.add(1)
+                    return book
         self._misses.add(1)
         if found == b"":
             lease = _LEASE + secrets.token_bytes(8)

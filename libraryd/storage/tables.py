@@ -24,6 +24,7 @@ from sqlalchemy import (
     false,
     func,
     literal_column,
+    true,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB, TSVECTOR
 
@@ -93,6 +94,10 @@ books = Table(
     _required("fingerprint", BigInteger),
     _required("sort_key", Code),
     _required("words", TSVECTOR),
+    _required("format", Text, server_default="book"),
+    _required("subjects", ARRAY(Text), server_default="{}"),
+    Column("series", Text),
+    _required("other_titles", ARRAY(Text), server_default="{}"),
     info={"book": "id"},
 )
 Index("books_by_isbn", books.c.isbn, postgresql_where=books.c.isbn.is_not(None))
@@ -108,6 +113,13 @@ copies = Table(
     _required("barcode", Code, unique=True),
     _required("status", Text),
     Column("ended_hold_id", BigInteger),
+    Column("type", Text),
+    Column("call_number", Text),
+    Column("location", Text),
+    _required("for_loan", Boolean, server_default=true()),
+    Column("price", BigInteger),
+    Column("note", Text),
+    Column("last_seen_on", Date),  # in no index, so that a checkout need not touch any
     info={"book": "book_id"},
 )
 copy_is_left_over = copies.c.ended_hold_id.is_not(None)
@@ -128,6 +140,10 @@ members = Table(
     Column("fingerprint", BigInteger),
     Column("sort_key", Code),
     Column("words", TSVECTOR),
+    Column("group", Text),
+    Column("phone", Text),
+    Column("address", Text),
+    Column("note", Text),
     info={"member": "id"},
 )
 member_is_known = members.c.card.is_not(None)

@@ -20,9 +20,12 @@ from libraryd.storage.session import Repository, id_query
 from libraryd.storage.tables import books, copies, loan_is_open, loans
 
 COPY = record(Copy, copies)
+COPY_TYPE = func.coalesce(copies.c.type, books.c.format)  # as `Title.type_of`
 
 _DUE_ON = scalar(select(loans.c.due_on).where(loans.c.copy_id == copies.c.id, loan_is_open), loans)
-_VIEW = select(record(CopyView, copies, due_on=_DUE_ON)).select_from(copies)
+_VIEW = select(record(CopyView, copies, due_on=_DUE_ON, type=COPY_TYPE)).select_from(
+    copies.join(books)
+)
 _GET = Query("get copy", CopyView, _VIEW.where(equals(copies.c.barcode)))
 _OF_BOOK = Listing("list copies", CopyView, _VIEW.where(equals(copies.c.book_id)), [copies.c.id])
 _TAKEN = Facts(

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import FromClause, case, func, select, true
+from sqlalchemy import FromClause, Numeric, Text, case, cast, func, select, true
 
 from libraryd.domain.books import Book, Copy
 from libraryd.domain.ledger import Entry
@@ -15,9 +15,12 @@ from libraryd.storage.failures import StorageFault
 from libraryd.storage.query import (
     Expression,
     Query,
+    constant,
     number,
+    scalar,
 )
 from libraryd.storage.repositories.loans import LOANS_WITH_NAMES
+from libraryd.storage.repositories.policy import OWN_DECIMALS
 from libraryd.storage.session import Repository
 from libraryd.storage.tables import (
     books,
@@ -27,6 +30,7 @@ from libraryd.storage.tables import (
     loans,
     member_is_known,
     members,
+    policy,
 )
 
 IDS_PER_BATCH = 1000
@@ -61,6 +65,20 @@ class _Export:
         )
 
 
+def _in_major_units(amount: Expression) -> Expression:
+    """As people write money in a file: 450 becomes 4.50."""
+    decimals = scalar(select(OWN_DECIMALS), policy)
+    major = cast(amount, Numeric) / func.power(cast(10, Numeric), decimals, type_=Numeric)
+    return cast(func.round(major, decimals), Text).label(amount.key)
+
+
+def _in_one_cell(items: Expression) -> Expression:
+    """Semicolons part the items, so one inside an item is doubled."""
+    item = func.unnest(items).column_valued()
+    escaped = select(func.replace(item, constant(";"), constant(";;"))).scalar_subquery()
+    return func.array_to_string(func.array(escaped), constant("; ")).label(items.key)
+
+
 _EXPORTS: dict[ExportKind, _Export] = {
     "books": _Export(
         books.outerjoin(copies),
@@ -68,12 +86,20 @@ _EXPORTS: dict[ExportKind, _Export] = {
         *books.c["title", "author", "isbn", "year"],
         copies.c.barcode,
         func.coalesce(copies.c.status, "no_copies").label("status"),
+        books.c.format,
+        _in_one_cell(books.c.subjects),
+        books.c.series,
+        _in_one_cell(books.c.other_titles),
+        *copies.c["type", "call_number", "location"],
+        _in_major_units(copies.c.price),
+        *copies.c["note", "for_loan", "last_seen_on"],
         omits={Book: {"id"}, Copy: {"id", "book_id", "ended_hold_id"}},
     ),
     "members": _Export(
         members,
         [members.c.id],
         *members.c["name", "card", "email", "category", "expires_on", "blocked"],
+        *members.c["group", "phone", "address", "note"],
         omits={Member: {"id"}},
         where=member_is_known,
     ),

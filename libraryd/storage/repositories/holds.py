@@ -63,6 +63,7 @@ _KEPT = select(array_of(record(Copy, _kept), _kept.c.id)).where(_kept.c.id == ho
 TITLE = json_object(
     book_id=books.c.id,
     name=books.c.title,
+    format=books.c.format,
     holds=scalar(select(array_of(hold_record(null()), holds.c.id)).where(_LIVE_HOLDS), holds),
     kept=scalar(_KEPT.where(_LIVE_HOLDS), holds, _kept),
     version=version_of(constant("book"), books.c.id),

@@ -42,9 +42,9 @@ def _decimals_of(currency: Expression) -> Expression:
     return func.coalesce(scalar(listed, currency_decimals), 2)
 
 
-_OWN_DECIMALS = _decimals_of(policy.c.document.op("->>")(constant("currency")))
+OWN_DECIMALS = _decimals_of(policy.c.document.op("->>")(constant("currency")))
 _DOCUMENT = policy.c.document.op("||")(
-    func.jsonb_build_object(constant("currency_decimals"), _OWN_DECIMALS)
+    func.jsonb_build_object(constant("currency_decimals"), OWN_DECIMALS)
 )
 _NEWER = Facts(
     "read policy",
