@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import fields
+from functools import cache
 from typing import Any, TypeVar
 
 import orjson
@@ -15,7 +16,7 @@ Expected = Mapping[str, object]
 
 def etag(record_type: type, values: Mapping[str, Any]) -> str:
     """Of the record's own fields: a new loan does not make its member's form stale."""
-    shown = [values[field.name] for field in fields(record_type) if field.name in values]
+    shown = [values[name] for name in _names(record_type) if name in values]
     own = orjson.dumps(shown, option=orjson.OPT_SORT_KEYS)
     return f'"{hashlib.blake2b(own, digest_size=10).hexdigest()}"'
 
@@ -39,3 +40,8 @@ def _values(record: Any) -> dict[str, Any]:
 def check_expected(expected: Expected | None, **actual: object) -> None:
     if any(actual[name] != value for name, value in (expected or {}).items()):
         raise ChangedMeanwhile
+
+
+@cache
+def _names(record_type: type) -> list[str]:
+    return [field.name for field in fields(record_type)]

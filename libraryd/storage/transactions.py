@@ -26,7 +26,7 @@ Decide = Callable[[UnitOfWork], Awaitable[T]]
 
 MAX_ATTEMPTS = 20  # the second runs under locks, so a third is already rare
 MAX_SHARED_ROWS = 100
-SHARED_LOCK_TIMEOUT = "20ms"  # outlasts another's commit; whoever must wait longer waits alone
+FIRST_LOCK_TIMEOUT = "20ms"  # a longer wait is a conflict, and is sat out in the queue for locks
 
 _REFUSALS = (Refused, NotFound, Invalid)
 _SNAPSHOT = Statement("snapshot", text("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
@@ -116,16 +116,15 @@ class Transactions:
             if connection:
                 await changes.write(connection)
             elif changes.afterwards or not is_small or not await self._shared_write(changes):
-                async with self._locked(Changes()) as alone:
-                    await changes.write(alone)
+                async with self._database.connect() as alone, alone.transaction():
+                    await changes.write(alone, FIRST_LOCK_TIMEOUT)
         return result
 
     @asynccontextmanager
     async def _locked(self, locks: Changes) -> AsyncIterator[Connection]:
         borrowing = self._database.connect(self._database.locking)
         async with borrowing as connection, connection.transaction():
-            if locks.versions:
-                await connection.run(LOCK, {"new_versions": locks.guards()["new_versions"]})
+            await connection.run(LOCK, {"new_versions": locks.guards()["new_versions"]})
             yield connection
 
     async def _read_together(self, query: Statement, asked: list[dict[str, object]]) -> list[Any]:
@@ -139,7 +138,7 @@ class Transactions:
         is_in = [merged.absorb(changes) for changes in batch]
         try:
             async with self._database.connect() as connection:
-                await merged.write(connection, SHARED_LOCK_TIMEOUT)
+                await merged.write(connection, FIRST_LOCK_TIMEOUT)
         except (Conflict, StorageFault):
             return [False] * len(batch)
         return is_in

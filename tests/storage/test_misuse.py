@@ -1,0 +1,129 @@
+"""What a newcomer may forget fails at once, and writes nothing."""
+
+from dataclasses import make_dataclass, replace
+from datetime import date
+
+import pytest
+from sqlalchemy import event, update
+
+from libraryd.api.routing import library_router
+from libraryd.domain.books import Book
+from libraryd.domain.keys import COMMAND_LINE
+from libraryd.domain.ledger import Posting
+from libraryd.domain.members import Member
+from libraryd.domain.paging import PageRequest
+from libraryd.storage import tables
+from libraryd.storage.changes import Writer
+from libraryd.storage.failures import StorageFault
+from libraryd.storage.query import Statement
+from libraryd.storage.repositories.exports import _Export
+from tests.support.databases import sql
+from tests.support.lending import stock
+from tests.support.observing import metric
+from tests.support.waiting import eventually
+
+RETITLE = Statement("retitle", update(tables.books).values(title="Wrong"))
+
+
+async def test_no_row_of_a_title_or_member_is_written_unguarded(desk, database_url):
+    await desk.place_hold("B", await stock(desk, "A B", "1"))
+    await desk.lend("A", "1")
+    transactions = desk.app.transactions
+    read = transactions.read(COMMAND_LINE)
+    book, facts = await read.books.get(1), await read.lending.by_barcode("1")
+    entry = Posting("fine", 1).entered(1, facts.borrower.id, read.now, "me")
+
+    async def loan_with_only_its_member(work):
+        await work.members.get(facts.borrower.id)
+        work.loans.save(facts.loan)
+
+    async def loan_with_only_its_copy(work):
+        await work.lending.many(["1"])
+        work.loans.save(facts.loan)
+
+    def just(save):
+        async def decide(work):
+            save(work)
+
+        return decide
+
+    versions = sql(database_url, "TABLE versions")
+    for decide in [
+        just(lambda work: work.books.save(book)),
+        just(lambda work: work.books.delete(1)),
+        just(lambda work: work.copies.save(facts.copy)),
+        just(lambda work: work.holds.save(facts.title.holds[0])),
+        just(lambda work: work.members.save(facts.borrower)),
+        just(lambda work: work.ledger.add(entry)),
+        just(lambda work: work._session.changes.then(RETITLE, {})),
+        loan_with_only_its_member,
+        loan_with_only_its_copy,
+        lambda work: work._session.run(RETITLE),
+        lambda work: work.loans.get(1),
+        lambda work: work.loans.find(None, None, None, date.min, PageRequest()),
+        lambda work: work.ledger.whole(1),
+    ]:
+        with pytest.raises(StorageFault):
+            await transactions.change(COMMAND_LINE, decide)
+    with pytest.raises(StorageFault, match="a read cannot save"):
+        read.books.save(replace(book, title="Wrong"))
+    with pytest.raises(StorageFault):
+        await read.keys.revoke("tester", read.now)
+    with pytest.raises(StorageFault):
+        await transactions.upkeep()._session.run(RETITLE)
+    assert sql(database_url, "TABLE versions") == versions
+    assert (await desk.read("/v1/books/1"))["title"] == "Emma"
+
+
+def test_a_field_that_storage_or_export_does_not_know_fails():
+    with pytest.raises(StorageFault, match="colour"):
+        Writer(tables.books, make_dataclass("Coloured", ["colour"], bases=(Book,), frozen=True))
+    with pytest.raises(StorageFault, match="words"):
+        Writer(tables.books, Book)
+    with pytest.raises(StorageFault, match="email"):
+        _Export(tables.members, [tables.members.c.id], tables.members.c.name, omits={Member: set()})
+
+
+def test_a_column_with_a_default_is_written_if_the_record_has_it():
+    columns = [column.name for column in tables.notices.c if column.server_default is None]
+    assert "status" in Writer(tables.notices, make_dataclass("N", [*columns, "status"])).columns
+
+
+def test_a_route_that_does_not_say_who_may_call_it_is_refused():
+    with pytest.raises(TypeError, match="who may call it"):
+
+        @library_router("Test").get("/open-by-mistake")
+        async def forgetful() -> int:
+            return 1
+
+
+@pytest.mark.parametrize("key", ["UNIQUE (title)", "FOREIGN KEY (year) REFERENCES members"])
+async def test_a_broken_constraint_is_a_fault_and_not_a_race(desk, database_url, key):
+    await desk.add_book()
+    sql(database_url, f"ALTER TABLE books ADD {key}")
+    assert await desk.refusal("POST", "/v1/books", title="Emma", year=7) == (500, "internal_error")
+    assert await metric(desk, "libraryd_conflicts_total") == 0
+
+
+async def test_a_use_case_that_does_not_check_a_card_is_not_retried_for_ever(desk):
+    await desk.add_member("A")
+
+    async def decide(work):
+        taken = (await work.members.get(1)).member
+        work.members.save(replace(taken, id=(await work.members.next_ids(1))[0]))
+
+    with pytest.raises(StorageFault, match="members_card_key"):
+        await desk.app.transactions.change(COMMAND_LINE, decide)
+
+
+async def test_sqlalchemy_sees_a_checkouts_two_statements(logs, desk):
+    await stock(desk, "A", "1")
+    await eventually(lambda: logs.events("scanned"))
+    seen = []
+    engine = desk.app.database.engine.sync_engine
+    event.listen(engine, "before_cursor_execute", lambda _, __, text, *___: seen.append(text))
+    await desk.lend("A", "1")
+    assert ["INSERT INTO loans" in text for text in seen if "FROM keys" not in text] == [
+        False,
+        True,
+    ]
