@@ -1,4 +1,4 @@
-from typing import Annotated, Required
+from typing import Annotated, Literal, Required
 
 from fastapi import Query
 from pydantic import Field
@@ -49,6 +49,7 @@ class BookChanges(_Details, total=False):
 
 class BookQuery(ListQuery):
     q: Words = Field(None, description="Words of the title or author, an ISBN or a barcode")
+    sort: Literal["title", "-title", "author", "-author", "year", "-year"] | None = None
 
 
 @router.get("/v1/books/{id}")
@@ -64,7 +65,7 @@ async def add_book(call: Staff, book: NewBook) -> AddedBook:
 
 @router.get("/v1/books")
 async def find_books(call: AnyoneOrKey, query: Annotated[BookQuery, Query()]) -> Page[ListedBook]:
-    return await call.library.books.find(call.caller, query.page, query.q)
+    return await call.library.books.find(call.caller, query.page, **query.wanted)
 
 
 @router.patch("/v1/books/{id}")

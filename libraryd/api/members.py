@@ -1,4 +1,4 @@
-from typing import Annotated, Required
+from typing import Annotated, Literal, Required
 
 from fastapi import Query
 from pydantic import Field
@@ -19,7 +19,7 @@ from libraryd.api.values import (
     Words,
     body,
 )
-from libraryd.domain.members import MemberView
+from libraryd.domain.members import CategoryCount, GroupCount, MemberView
 from libraryd.domain.paging import Page
 
 router = library_router("Members")
@@ -48,9 +48,15 @@ class MemberChanges(_Details, total=False):
     card: Code
 
 
+Sort = Literal["name", "-name", "card", "-card", "category", "-category", "group", "-group"]
+
+
 class MemberQuery(ListQuery):
-    q: Words = Field(None, description="Any part of the name, or a card")
+    q: Words = Field(None, description="Any part of the name, a card or an email address")
     card: Code | None = None
+    category: Category = Field(None, description="In any letter case")
+    group: Label = Field(None, description="In any letter case")
+    sort: Sort | None = None
 
 
 @router.post("/v1/members", status_code=201)
@@ -60,7 +66,21 @@ async def add_member(call: Staff, member: NewMember) -> MemberView:
 
 @router.get("/v1/members")
 async def find_members(call: Reader, query: Annotated[MemberQuery, Query()]) -> Page[MemberView]:
-    return await call.library.members.find(call.caller, query.page, query.q, query.card)
+    return await call.library.members.find(call.caller, query.page, **query.wanted)
+
+
+@router.get("/v1/reports/categories")
+async def member_categories(
+    call: Reader, query: Annotated[ListQuery, Query()]
+) -> Page[CategoryCount]:
+    """Each category that a member has, in any letter case, and how many have it."""
+    return await call.library.members.categories(call.caller, query.page)
+
+
+@router.get("/v1/reports/groups")
+async def member_groups(call: Reader, query: Annotated[ListQuery, Query()]) -> Page[GroupCount]:
+    """Each group that a member is in, in any letter case, and how many are in it."""
+    return await call.library.members.groups(call.caller, query.page)
 
 
 @router.get("/v1/members/{id}")

@@ -82,3 +82,8 @@ class ListQuery(BaseModel, extra="forbid"):
     @property
     def page(self) -> PageRequest:
         return PageRequest(self.limit, self.cursor or None)
+
+    @property
+    def wanted(self) -> dict[str, Any]:
+        """All that is not about paging."""
+        return self.model_dump(exclude={"limit", "cursor"})

@@ -33,6 +33,18 @@ class MemberView(Member):
     expired: bool
 
 
+@dataclass(frozen=True, slots=True)
+class CategoryCount:
+    category: str
+    members: int
+
+
+@dataclass(frozen=True, slots=True)
+class GroupCount:
+    group: str
+    members: int
+
+
 def card_objections(member: Member, today: date) -> list[Overridable]:
     objections = []
     if member.blocked:

@@ -77,7 +77,5 @@ class BookService(Service):
     async def get(self, caller: Caller, book_id: int) -> Book:
         return await self._cached.get(caller, book_id)
 
-    async def find(
-        self, caller: Caller, page: PageRequest, q: str | None = None
-    ) -> Page[ListedBook]:
-        return await self.transactions.read(caller).books.find(q, page)
+    async def find(self, caller: Caller, page: PageRequest, **wanted: Any) -> Page[ListedBook]:
+        return await self.transactions.read(caller).books.find(page, **wanted)

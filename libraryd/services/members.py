@@ -8,7 +8,7 @@ from libraryd.domain.editing import check_etag
 from libraryd.domain.errors import Refused
 from libraryd.domain.fields import generated_code
 from libraryd.domain.keys import Caller
-from libraryd.domain.members import Member, MemberView
+from libraryd.domain.members import CategoryCount, GroupCount, Member, MemberView
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.services.service import Service
 from libraryd.storage.unit_of_work import UnitOfWork
@@ -56,12 +56,18 @@ class MemberService(Service):
         work = self.transactions.read(caller)
         return (await work.members.get(member_id)).view(await work.today())
 
-    async def find(
-        self, caller: Caller, page: PageRequest, q: str | None = None, card: str | None = None
-    ) -> Page[MemberView]:
+    async def find(self, caller: Caller, page: PageRequest, **wanted: Any) -> Page[MemberView]:
         work = self.transactions.read(caller)
         today = await work.today()
-        return (await work.members.find(q, card, page)).map(lambda account: account.view(today))
+        return (await work.members.find(page, **wanted)).map(lambda account: account.view(today))
+
+    async def categories(self, caller: Caller, page: PageRequest) -> Page[CategoryCount]:
+        counts = await self.transactions.read(caller).members.head_counts("category", page)
+        return counts.map(lambda row: CategoryCount(*row))
+
+    async def groups(self, caller: Caller, page: PageRequest) -> Page[GroupCount]:
+        counts = await self.transactions.read(caller).members.head_counts("group", page)
+        return counts.map(lambda row: GroupCount(*row))
 
 
 def add_member(work: UnitOfWork, member: Member) -> None:

@@ -18,7 +18,7 @@ from libraryd.storage.session import Session
 T = TypeVar("T")
 
 _KEY_TYPES: dict[type, TypeAdapter[Any]] = {
-    int: TypeAdapter(Annotated[int, Field(ge=0, lt=2**63)]),
+    int: TypeAdapter(Annotated[int, Field(ge=-(2**63), lt=2**63)]),
     str: TypeAdapter(Annotated[str, Field(pattern=r"^[^\x00]*$")]),
     date: TypeAdapter(date),
 }
@@ -91,7 +91,7 @@ def _position(cursor: str | None, listings: Sequence[Listing[Any]]) -> tuple[int
         return 0, []
     try:
         index, *key = orjson.loads(urlsafe_b64decode(cursor + "=="))
-        index = _KEY_TYPES[int].validate_python(index)
+        index = range(len(listings)).index(index)
         types = (_KEY_TYPES[column.type.python_type] for column in listings[index].key)
         return index, [type_.validate_python(v) for type_, v in zip(types, key, strict=True)]
     except (ValueError, TypeError, IndexError):

@@ -12,17 +12,15 @@ each read from an index and only as far as the page needs:
 
 import hashlib
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import orjson
-from sqlalchemy import Select, Table, cast, func
+from sqlalchemy import Table, cast, func
 from sqlalchemy.dialects.postgresql import TSQUERY
 
 from libraryd.domain import words as folding
-from libraryd.storage.paging import Listing
+from libraryd.storage.finding import Tier
 from libraryd.storage.query import Expression, string
-
-T = TypeVar("T")
 
 # Beginnings up to this length are stored as words of their own. Expanding "s" to every word
 # that starts with it would read a large part of the index.
@@ -76,9 +74,7 @@ def _all_of(terms: Iterable[str]) -> str:
     return " & ".join(terms) or "'!'"  # which nothing has
 
 
-def tiers(
-    name: str, row_type: type[T], select: Select[Any], table: Table, exact: Expression
-) -> list[Listing[T]]:
+def tiers(table: Table, exact: Expression) -> list[Tier]:
     by_id, by_name = [table.c.id], [table.c.sort_key, table.c.id]
 
     def has(parameter: str) -> Expression:
@@ -94,20 +90,10 @@ def tiers(
         article_fits = string("article").is_(None) | check("article") | (key == start)
         return (key >= start) & (key < string(end)) & article_fits
 
-    ranked = [
+    return [
         (exact, by_id),
         (begins("past_start_word"), by_name),
         (has("whole_words"), by_id),
         (begins("past_start"), by_name),
         (has("candidates") & check("beginnings"), by_id),
-    ]
-    return [
-        Listing(
-            name,
-            row_type,
-            select.where(match, *(better.is_not(True) for better, _ in ranked[:n])),
-            key,
-            prepare=False,  # the best plan depends on how common the words are
-        )
-        for n, (match, key) in enumerate(ranked)
     ]

@@ -7,6 +7,7 @@ a change that has guarded its owners: see changes.py.
 from typing import Any
 
 from sqlalchemy import (
+    DDL,
     BigInteger,
     Boolean,
     CheckConstraint,
@@ -21,6 +22,7 @@ from sqlalchemy import (
     Table,
     Text,
     Uuid,
+    event,
     false,
     func,
     literal_column,
@@ -28,7 +30,11 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB, TSVECTOR
 
+from libraryd.storage.query import constant
+from libraryd.storage.sorting import CREATE_READING_ORDER, Order, as_read, in_any_case
+
 metadata = MetaData()
+event.listen(metadata, "before_create", DDL(CREATE_READING_ORDER))  # type: ignore[no-untyped-call]
 
 Code = Text(collation="C")  # compared byte by byte, whatever the server's locale
 Moment = DateTime(timezone=True)
@@ -104,6 +110,15 @@ Index("books_by_isbn", books.c.isbn, postgresql_where=books.c.isbn.is_not(None))
 Index("books_by_fingerprint", books.c.fingerprint)
 Index("books_by_sort_key", books.c.sort_key, books.c.id)
 Index("books_by_word", books.c.words, postgresql_using="gin")
+_in_brackets = func.split_part(books.c.title, constant(" ("), literal_column("2"))  # "Vol. 2)"
+_no_year = literal_column("-10000", Integer)
+book_orders = {
+    "title": Order([as_read(books.c.sort_key), as_read(_in_brackets), books.c.id]),
+    "author": Order([as_read(books.c.author), books.c.id]),
+    "year": Order([func.coalesce(books.c.year, _no_year), books.c.id], _no_year),
+}
+for name, order in book_orders.items():
+    Index(f"books_by_{name}", *order.key)
 
 copies = Table(
     "copies",
@@ -150,6 +165,18 @@ member_is_known = members.c.card.is_not(None)
 Index("members_by_fingerprint", members.c.fingerprint)
 Index("members_by_sort_key", members.c.sort_key, members.c.id)
 Index("members_by_word", members.c.words, postgresql_using="gin")
+member_email = func.lower(members.c.email.collate("C"), type_=Text)
+Index("members_by_email", member_email, members.c.id)
+_by_name = [as_read(members.c.name), members.c.id]
+member_divisions = ["category", "group"]  # each is counted from its index alone
+member_orders = {
+    "name": Order(_by_name),
+    "card": Order([as_read(members.c.card), members.c.id]),
+    **{name: Order([in_any_case(members.c[name]), *_by_name]) for name in member_divisions},
+}
+for name, order in member_orders.items():
+    included = [name] if name in member_divisions else []
+    Index(f"members_by_{name}", *order.key, postgresql_include=included)
 
 loans = Table(
     "loans",

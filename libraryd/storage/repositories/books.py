@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import delete, exists, func, select, union
+from sqlalchemy import any_, delete, exists, func, select, union
 
 from libraryd.domain import fields
 from libraryd.domain.books import Book, ListedBook
@@ -9,7 +9,7 @@ from libraryd.domain.errors import NotFound
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.words import searchable_words
 from libraryd.storage.changes import Upserter, version_of
-from libraryd.storage.paging import Listing, page_through
+from libraryd.storage.finding import Finder
 from libraryd.storage.query import (
     Expression,
     Facts,
@@ -22,7 +22,7 @@ from libraryd.storage.query import (
 )
 from libraryd.storage.search import Lookup, lookup_of, search_values, tiers
 from libraryd.storage.session import Repository, id_query
-from libraryd.storage.tables import books, copies, loans
+from libraryd.storage.tables import book_orders, books, copies, loans
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +50,10 @@ _WITH_CODE = union(
     select(copies.c.book_id).where(equals(copies.c.barcode, "code")),
     select(books.c.id).where(equals(books.c.isbn)).correlate(None),
 )
-_ALL = Listing("list books", ListedBook, _LISTED, [books.c.id])
-_SEARCH = tiers("search books", ListedBook, _LISTED, books, books.c.id.in_(_WITH_CODE))
+_HAS_CODE = books.c.id == any_(func.array(_WITH_CODE.scalar_subquery()))
+_FINDER = Finder(
+    "find books", ListedBook, _LISTED, books.c.id, tiers(books, _HAS_CODE), book_orders, {}
+)
 _GET = Facts(
     "get book",
     tuple[Book, int],
@@ -76,6 +78,13 @@ _IDS = id_query(books)
 _WRITER = Upserter(books, Book, derived=Lookup._fields)
 
 
+def _as_isbn(query: str) -> str | None:
+    try:
+        return fields.isbn(query)
+    except ValueError:
+        return None
+
+
 class BookRepository(Repository):
     @staticmethod
     def lookup(title: str, author: str | None, isbn: str | None, year: int | None) -> Lookup:
@@ -87,14 +96,11 @@ class BookRepository(Repository):
             return book
         raise NotFound("book")
 
-    async def find(self, query: str | None, page: PageRequest) -> Page[ListedBook]:
-        if not query:
-            return await _ALL.page(self._session, page)
-        try:
-            isbn = fields.isbn(query)
-        except ValueError:
-            isbn = None
-        return await page_through(self._session, _SEARCH, page, isbn=isbn, **search_values(query))
+    async def find(
+        self, page: PageRequest, q: str | None = None, sort: str | None = None, **filters: object
+    ) -> Page[ListedBook]:
+        search = {"isbn": _as_isbn(q), **search_values(q)} if q else {}
+        return await _FINDER.page(self._session, page, search, sort, **filters)
 
     async def known(self, fingerprints: Sequence[int]) -> list[KnownBook]:
         """For an import, which is `one_at_a_time`."""

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import Text, func, select
 
 from libraryd.domain.accounts import Account
 from libraryd.domain.errors import NotFound
@@ -8,8 +8,10 @@ from libraryd.domain.members import Member
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.words import searchable_words
 from libraryd.storage.changes import Upserter, version_of
-from libraryd.storage.paging import Listing, page_through
+from libraryd.storage.finding import Finder
+from libraryd.storage.paging import Listing
 from libraryd.storage.query import (
+    Expression,
     Facts,
     Query,
     among,
@@ -19,11 +21,22 @@ from libraryd.storage.query import (
     json_object,
     record,
     scalar,
+    string,
 )
 from libraryd.storage.repositories.loans import LOAN
 from libraryd.storage.search import Lookup, fingerprint, lookup_of, search_values, tiers
 from libraryd.storage.session import Repository, id_query
-from libraryd.storage.tables import ledger, loan_is_open, loans, member_is_known, members
+from libraryd.storage.sorting import in_any_case
+from libraryd.storage.tables import (
+    ledger,
+    loan_is_open,
+    loans,
+    member_divisions,
+    member_email,
+    member_is_known,
+    member_orders,
+    members,
+)
 
 MEMBER = record(Member, members)
 ACCOUNT = json_object(
@@ -46,10 +59,23 @@ ACCOUNT = json_object(
 _ACCOUNTS = select(ACCOUNT).select_from(members).where(member_is_known)
 _BY_ID = Facts("get member", Account, _ACCOUNTS.where(equals(members.c.id)))
 _BY_CARD = Facts("get member by card", Account, _ACCOUNTS.where(equals(members.c.card)))
-_ALL = Listing("list members", Account, _ACCOUNTS, [members.c.id], {"card": equals(members.c.card)})
-_SEARCH = tiers("search members", Account, _ACCOUNTS, members, equals(members.c.card, "code"))
-for _tier in _SEARCH:
-    _tier.filters = _ALL.filters
+_TYPED = func.lower(string("code").collate("C"), type_=Text)
+_EMAIL_BEGINS = member_email.between(_TYPED, _TYPED + "\U0010ffff")
+_FINDER = Finder(
+    "find members",
+    Account,
+    _ACCOUNTS,
+    members.c.id,
+    [
+        *tiers(members, equals(members.c.card, "code") | (member_email == _TYPED)),
+        (_EMAIL_BEGINS, [member_email, members.c.id]),
+    ],
+    member_orders,
+    {"card": equals(members.c.card)}
+    | {
+        name: in_any_case(members.c[name]) == in_any_case(string(name)) for name in member_divisions
+    },
+)
 _BY_CARDS = Facts("get members by card", Account, _ACCOUNTS.where(among(members.c.card, "cards")))
 _TAKEN = Facts(
     "match cards",
@@ -66,6 +92,16 @@ _KNOWN = Facts(
 _ID = Query("find member", int, select(members.c.id).where(equals(members.c.card)))
 _IDS = id_query(members)
 _WRITER = Upserter(members, Member, derived=Lookup._fields)
+
+
+def _head_counts(column: Expression) -> Listing[tuple[str, int]]:
+    """Spellings that differ only in letter case count as one."""
+    key, spelling = in_any_case(column), func.min(column.collate("C"))
+    counts = select(func.json_build_array(spelling, func.count())).select_from(members)
+    return Listing("count members", tuple[str, int], counts.where(key > "").group_by(key), [key])
+
+
+_HEAD_COUNTS = {name: _head_counts(members.c[name]) for name in member_divisions}
 
 
 class MemberRepository(Repository):
@@ -95,10 +131,14 @@ class MemberRepository(Repository):
         self._changes.guard("member", account.member.id, account.version)
         return account
 
-    async def find(self, query: str | None, card: str | None, page: PageRequest) -> Page[Account]:
-        if not query:
-            return await _ALL.page(self._session, page, card=card)
-        return await page_through(self._session, _SEARCH, page, card=card, **search_values(query))
+    async def find(
+        self, page: PageRequest, q: str | None = None, sort: str | None = None, **filters: object
+    ) -> Page[Account]:
+        search = search_values(q) if q else {}
+        return await _FINDER.page(self._session, page, search, sort, **filters)
+
+    async def head_counts(self, division: str, page: PageRequest) -> Page[tuple[str, int]]:
+        return await _HEAD_COUNTS[division].page(self._session, page)
 
     async def taken(self, cards: Sequence[str]) -> dict[str, int]:
         """Those in use, each with the fingerprint of its member. A unique key guards it."""
