@@ -133,6 +133,16 @@ def test_the_hold_shelf_is_put_right_by_whoever_gets_there_first(open_desk_page,
     first.catch_up()
     expect(first.notices).to_have_count(0)
 
+    # Nor does it leave a book there for somebody who no longer wants it.
+    holds = [library.hold(card, "B3") for card in ("C1", "C2")]
+    library.change("returns", barcode="B3")
+    library.delete(f"/v1/holds/{holds[0]['id']}").raise_for_status()
+    first.catch_up()
+    expect(first.notices).to_contain_text(["Keep it for Reader 2"])
+    library.delete(f"/v1/holds/{holds[1]['id']}").raise_for_status()
+    first.press("Done: Kidnapped (B3)")
+    expect(first.notices).to_contain_text(["nothing was done", "Shelve it."])
+
 
 def test_a_reload_keeps_the_date_the_notices_and_the_waiting_scans(librarian, library):
     page = librarian.page
@@ -165,9 +175,18 @@ def test_a_reload_keeps_the_date_the_notices_and_the_waiting_scans(librarian, li
         librarian.scan("B1", "B3")
     headers = {"Idempotency-Key": sent.value.headers["idempotency-key"]}
     library.post("/v1/returns", content=sent.value.post_data, headers=headers).raise_for_status()
-    librarian.reload()
+
+    # One more book is scanned while the page is still loading.
+    with page.expect_request("**/main.js"), page.expect_response("**/early-keys.js"):
+        held = []
+        page.route("**/main.js", lambda route: held.append(route), times=1)
+        page.reload(wait_until="commit")
+    page.evaluate("import('/desk/scanning/early-keys.js')")
+    librarian.scan("B5")
+    held[0].continue_()
     librarian.settle()
-    expect(librarian.activity).to_contain_text(["Returned Kidnapped", "Returned Emma"])
+    lines = ["Not out Dracula", "Returned Kidnapped", "Returned Emma"]
+    expect(librarian.activity).to_contain_text(lines)
     expect(page.get_by_label("Returned on")).to_have_value(library.days_ago(3))
     loans = library.read("loans")["items"]
     assert [loan["returned_on"] for loan in loans] == [library.days_ago(3)] * 2

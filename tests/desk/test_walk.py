@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.desk.conftest import BOOKS
 
-STEPS = 70
+STEPS = 120
 TITLES = {barcode: title for title, barcodes in BOOKS.items() for barcode in barcodes}
 CODES = [*TITLES, *TITLES, "C1", "C2", "C3", "C1", "C2", "X77"]
 # Nothing here saves a form, so a dialog is opened, scanned over and closed.
@@ -116,8 +116,10 @@ class Walk:
 @pytest.mark.parametrize("seed", [1])
 def test_every_scan_is_seen_and_nothing_else_changes(librarian, library, seed):
     library.set_policy(max_loans=2, max_renewals=STEPS)
+    for card, barcode in [("C1", "B1"), ("C2", "B3"), ("C3", "B4")]:
+        library.lend(card, barcode)
     walk = Walk(librarian, library, seed)
-    moves = {walk.scan: 10, walk.click: 6, walk.move: 2, walk.escape: 2, walk.reload: 0.5}
+    moves = {walk.scan: 10, walk.click: 6, walk.move: 2, walk.escape: 3, walk.reload: 0.5}
     done = set()
     for number in range(STEPS):
         (move,) = walk.random.choices(list(moves), moves.values())
@@ -125,4 +127,4 @@ def test_every_scan_is_seen_and_nothing_else_changes(librarian, library, seed):
         librarian.settle()
         assert walk.changes() == expected, f"step {number}, {move.__name__}"
         done |= {action for action, _, _ in expected}
-    assert done >= {"checked_out", "returned"}
+    assert done == {"checked_out", "returned", "renewed"}, "the walk is too short for this seed"

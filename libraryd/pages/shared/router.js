@@ -69,6 +69,7 @@ export function refresh() {
 }
 
 async function drawUntilFresh() {
+  await new Promise((resume) => setTimeout(resume)); // one action may ask several times
   let next = shown;
   while (isStale) {
     isStale = false;

@@ -20,6 +20,9 @@ import { change, kept } from "./state.js";
 const EARLIEST_DATE = "1900-01-01"; // a year that is still being typed lies before it
 const LINES_IN_A_DIALOG = 3;
 
+/** @type {import("./activity.js").Line | undefined} */
+let lastOnOtherScreen;
+
 /** @typedef {import("./queue.js").Job} Job */
 
 /** @type {(details: {returnDate: string | null}) => Job} */
@@ -44,7 +47,11 @@ function switchMode(isReturning) {
   enqueue(setMode({ isReturning }));
 }
 
-export function startShortcuts() {
+export function startBar() {
+  for (const type of ["focus", "blur"]) addEventListener(type, redraw);
+  addEventListener("hashchange", () => {
+    [lastOnOtherScreen] = kept.activity;
+  });
   addEventListener("keydown", ({ key, target, repeat }) => {
     if (openDialog() || repeat || !["F2", "Escape"].includes(key)) return;
     const field = scanField();
@@ -60,7 +67,7 @@ export function scanBar() {
   const { isReturning } = kept.desk;
   const { name } = address();
   const [state, words] = scansOn(name).says();
-  const [latest] = kept.activity;
+  const latest = kept.activity[0] === lastOnOtherScreen ? null : kept.activity[0];
   return html`
     <section id="scan-bar" aria-label=${t("Scanning")} data-state=${state}>
       <div class="scan-row">
@@ -76,10 +83,15 @@ export function scanBar() {
       <div class="scan-status">
         <p id="scan-effect" role="status">${words}</p>
         <p class="latest ${name === "desk" ? "unseen" : ""}" role="status">${latest && inOneLine(latest)}</p>
-        <p id="connection" role="status">${all(isReconnecting() && t("Reconnecting… keep scanning"))}</p>
+        <p id="connection" role="status">${warning()}</p>
         ${backlog()}
       </div>
     </section>`;
+}
+
+function warning() {
+  if (!document.hasFocus()) return t("Click here before you scan");
+  return isReconnecting() ? t("Reconnecting… keep scanning") : null;
 }
 
 const backlog = () =>

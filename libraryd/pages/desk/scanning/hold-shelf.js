@@ -1,8 +1,8 @@
 // Copies that must go on or off the hold shelf. The server keeps the list of those whose hold has
 // ended, so every desk shows each of them until someone has dealt with it.
 
-import { get, getAll, orNull, post } from "../../shared/api.js";
-import { plural, t } from "../../shared/language.js";
+import { get, getAll, getSome, orNull, post } from "../../shared/api.js";
+import { t } from "../../shared/language.js";
 import { all, button } from "../../shared/parts.js";
 import { address } from "../../shared/router.js";
 import { html, repeat } from "../../shared/vendor/lit.js";
@@ -15,14 +15,14 @@ import { isWaiting, job, queued } from "./queue.js";
 import { kept } from "./state.js";
 
 const NOTICES_SHOWN = 2;
+const LINES_READ = 20;
 
 /** @type {ShelfLine[]} */
 let lines = [];
 
 export async function loadHoldShelf() {
-  lines = await getAll("/v1/reports/hold-shelf");
+  lines = (await getSome("/v1/reports/hold-shelf", {}, LINES_READ)).items;
   await dropEndedHolds((hold) => lines.some(({ barcode }) => barcode === hold.barcode));
-  return lines;
 }
 
 /** An announcement must not keep the name of someone whose hold is over.
@@ -71,7 +71,7 @@ const markDone = job("clear the hold shelf", async (line, id) => {
   const { barcode } = line;
   const { hold } = await post("/v1/returns", { barcode, expect: asShown(line) }, id);
   lines = lines.filter((each) => each.barcode !== barcode);
-  if (hold && hold.id !== line.hold?.id) announce(hold); // the line had gone stale
+  if (hold && hold.id !== line.hold?.id) announce(hold); // it has passed on again
 });
 
 /** @param {ShelfLine} line */
@@ -87,11 +87,7 @@ export const whatToDo = ({ hold }) =>
 export function holdShelfNotices() {
   if (address().place === "lists/shelf") return null; // which has them all
   const open = lines.filter((line) => !isWaiting(markDone(line)));
-  const more = plural(
-    open.length - NOTICES_SHOWN,
-    "{count} more copy to move on the hold shelf",
-    "{count} more copies to move on the hold shelf",
-  );
+  const more = t("More copies must be moved on the hold shelf");
   return all(
     repeat(open.slice(0, NOTICES_SHOWN), (line) => JSON.stringify(line), noticeOf),
     open.length > NOTICES_SHOWN && html`<a href="#lists/shelf">${more}</a>`,

@@ -56,32 +56,41 @@ function onCharacter(event) {
 function onEnter(event) {
   const target = /** @type {HTMLInputElement} */ (event.target);
   const run = keys;
+  keys = [];
+  if (target === scanField() || !takesTyping(target)) enterOutsideForms(event, run);
+  else enterInField(event, run, target);
+  // Some scanners end with two Enters.
+  if (event.timeStamp - lastScanAt <= SCANNER_GAP_MS) event.preventDefault();
+}
+
+/** @type {(event: KeyboardEvent, run: Key[]) => void} */
+function enterOutsideForms(event, run) {
+  const own = scanField();
+  const burst = burstAtEndOf(run, event.timeStamp);
+  // A dialog or a screen that came or went in mid-scan has left part of the code in its field.
+  const afterOtherFields = run.slice(run.findLastIndex(({ field }) => field && field !== own) + 1);
+  const meant = burst.length > afterOtherFields.length ? burst : afterOtherFields;
+  // What a person has typed, pasted or corrected is in the scan field. A scan stands by itself.
+  const isScanned = run.length > 1 && meanGap(run, event) < BEYOND_PEOPLE_MS;
+  const isAllInField = event.target === own && meant.every(({ field }) => field === own);
+  const text = (isAllInField && !isScanned && own.value) || textOf(meant);
+  if (!text) return;
+  takeOut(meant);
+  own.value = "";
+  take(event, text);
+}
+
+/** @type {(event: KeyboardEvent, run: Key[], field: HTMLInputElement) => void} */
+function enterInField(event, run, field) {
   const burst = burstAtEndOf(run, event.timeStamp);
   const isWholeRun = burst.length === run.length;
-  keys = [];
-
-  if (target === scanField() || !takesTyping(target)) {
-    // A dialog or a screen that came or went in mid-scan has left part of the code elsewhere.
-    const isAllHere = run.every(({ field }) => field === scanField());
-    const typed = target === scanField() && isAllHere ? target.value : "";
-    const isScanned = burst.length > 1 && isWholeRun && meanGap(burst, event) < BEYOND_PEOPLE_MS;
-    const meant = isAllHere || !burst.length ? run : burst;
-    const text = isScanned || !typed ? textOf(meant) : typed;
-    takeOut(meant);
-    if (text) scanField().value = "";
-    if (text) return take(event, text);
-  } else if (burst.length >= (isWholeRun ? 1 : SHORTEST_BURST_WHILE_TYPING)) {
-    const text = textOf(burst);
-    const wantsCodes = target.matches("[data-scans], [type=search]") && isWholeRun;
-    const isScanned = isLikeACode(text) && (wantsCodes || meanGap(burst, event) < BEYOND_PEOPLE_MS);
-    const isSecret = target.type === "password" && (!isScanned || text.startsWith(KEY_PREFIX));
-    if (!isSecret) {
-      const typed = target.value;
-      takeOut(burst);
-      return take(event, text, isScanned ? undefined : typingIn(target, typed, text));
-    }
-  }
-  if (event.timeStamp - lastScanAt <= SCANNER_GAP_MS) event.preventDefault(); // a scanner's second Enter
+  if (burst.length < (isWholeRun ? 1 : SHORTEST_BURST_WHILE_TYPING)) return;
+  const [text, typed] = [textOf(burst), field.value];
+  const wantsCodes = isWholeRun && field.matches("[data-scans], [type=search]");
+  const isScanned = isLikeACode(text) && (wantsCodes || meanGap(burst, event) < BEYOND_PEOPLE_MS);
+  if (field.type === "password" && (!isScanned || text.startsWith(KEY_PREFIX))) return;
+  takeOut(burst);
+  take(event, text, isScanned ? undefined : typingIn(field, typed, text));
 }
 
 /** @type {(event: KeyboardEvent, text: string, typing?: Typing) => void} */

@@ -71,7 +71,7 @@ export const answer = job("answer", ({ id, member, first, isWithdrawn }) => {
   if (member === null) desk.member = null;
   change({ notices: kept.notices.filter((notice) => notice.id !== id) });
   // A late answer must not take the desk from whoever is being served now.
-  if (kept.desk.questionId === id) setDesk(desk);
+  if (kept.desk.questionId === id) setDesk(isWithdrawn ? { ...kept.desk, questionId: null } : desk);
   if (isWithdrawn) return;
   const jobs = books.map((copy) => circulate(desk, copy.barcode, asShown(copy)));
   return first ? [circulate(desk, first), ...jobs] : jobs;

@@ -36,6 +36,9 @@ export function enqueue(next) {
   return id;
 }
 
+// They outlast a reload, but not the tab.
+addEventListener("beforeunload", (event) => kept.waiting.length && event.preventDefault());
+
 /** @param {Job} wanted */
 export const isWaiting = ({ name, details }) =>
   kept.waiting.some(

@@ -1,6 +1,6 @@
 // The lists that a desk prints.
 
-import { getSome } from "../../shared/api.js";
+import { getAll, getSome } from "../../shared/api.js";
 import { plural, t } from "../../shared/language.js";
 import {
   all,
@@ -18,7 +18,7 @@ import { actionsColumn, table } from "../../shared/table.js";
 import { html, nothing } from "../../shared/vendor/lit.js";
 import { alphabetically, day, dotted, here, moment, money } from "../../shared/words.js";
 import { printButton } from "../printing.js";
-import { doneButton, loadHoldShelf, whatToDo } from "../scanning/hold-shelf.js";
+import { doneButton, whatToDo } from "../scanning/hold-shelf.js";
 import { loansChart } from "./chart.js";
 
 const MOST_LINES = 2000; // some sixty printed pages
@@ -151,7 +151,7 @@ const KEPT_COLUMNS = [
 
 /** @param {string} caption */
 async function holdShelf(caption) {
-  const toMove = await loadHoldShelf();
+  const toMove = await getAll("/v1/reports/hold-shelf");
   const whenEmpty = t("No copy is kept for anyone.");
   return withLines("/v1/holds", { status: "ready" }, (holds) => [
     toMove.length && [
