@@ -61,10 +61,11 @@ export async function longTable(path, query, columns, { whenEmpty, order }) {
   const { options } = address();
   const q = options.q?.trim();
   const most = Number(options.rows) || PAGE;
-  const { items, hasMore } = await getSome(path, { ...query, q }, most);
+  const sort = q ? null : (chosenOrder(columns) ?? order);
+  const { items, hasMore } = await getSome(path, { ...query, q, sort }, most);
   const how = q ? { whenEmpty: t("Nothing matches “{text}”", { text: q }) } : { whenEmpty, order };
   return all(
-    table(items, columns, { ...how, isSorted: false }),
+    table(items, columns, { ...how, isSorted: !q }),
     hasMore && moreButton(() => setOptions({ rows: most + PAGE })),
   );
 }

@@ -9,7 +9,7 @@ import { forgetMember } from "../erasure.js";
 /** The categories that members have, each with how many. */
 export async function categoriesInUse() {
   /** @type {{category: string, members: number}[]} */
-  const lines = await getAll("/v1/reports/categories").catch(() => []);
+  const lines = await getAll("/v1/reports/categories");
   return lines
     .filter(({ category }) => category)
     .sort((a, b) => alphabetically(a.category, b.category));
