@@ -20,6 +20,10 @@ def measure(small, large, report, rounds):
     report.table("Desk page, median ms", f"{small.books:,} books", f"{large.books:,} books")
     for step in times[0]:
         report.row(step, *(1000 * statistics.median(each[step]) for each in times))
+    scans = [each for step, each in times[1].items() if step.startswith("Scan")]
+    report.targets()
+    slowest = 1000 * max(map(statistics.median, scans))
+    report.target("Slowest kind of scan, drawn, median ms", slowest, at_most=100)
 
 
 def _work(browser, library, rounds):

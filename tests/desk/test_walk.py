@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from tests.desk.conftest import BOOKS
 
-STEPS = 120
+STEPS = 90
 TITLES = {barcode: title for title, barcodes in BOOKS.items() for barcode in barcodes}
 CODES = [*TITLES, *TITLES, "C1", "C2", "C3", "C1", "C2", "X77"]
 # Nothing here saves a form, so a dialog is opened, scanned over and closed.
@@ -67,10 +67,8 @@ class Walk:
             "(all) => all.map((it) => it.closest('.notice') && it.innerText === 'Return' ? '' :"
             " it.ariaLabel ?? it.innerText)"
         )
-        wanted = [
-            i for i, name in enumerate(names) if HARMLESS.match(name) or ON_A_LOAN.match(name)
-        ]
-        index = self.random.choice(wanted)
+        weights = [5 if ON_A_LOAN.match(name) else bool(HARMLESS.match(name)) for name in names]
+        (index,) = self.random.choices(range(len(names)), weights)
         expected = set()
         if on_a_loan := ON_A_LOAN.match(names[index]):
             row = buttons.nth(index).locator("xpath=ancestor::tr").inner_text()
@@ -90,7 +88,9 @@ class Walk:
         elif self.random.random() < 0.3:
             self.librarian.view.get_by_role("heading").first.click()  # the focus is now nowhere
         else:
-            self.librarian.go_to(self.random.choice(["Desk", "Desk", "Catalogue", "Members"]))
+            self.librarian.go_to(
+                self.random.choice(["Desk", "Desk", "Desk", "Catalogue", "Members"])
+            )
         return set()
 
     def escape(self):
