@@ -7,7 +7,7 @@ from libraryd.api.access import AnyoneOrKey, Staff
 from libraryd.api.call import Call
 from libraryd.api.loans import CopyAsShown
 from libraryd.api.routing import library_router
-from libraryd.api.values import AnyDay, Code, Label, ListQuery, Money, Note, PathId, body
+from libraryd.api.values import Code, Day, Label, ListQuery, Money, Note, PathId, body
 from libraryd.domain.books import CopyView, PublicCopy
 from libraryd.domain.editing import recast
 from libraryd.domain.paging import Page
@@ -23,7 +23,7 @@ class _Details(TypedDict, total=False):
     for_loan: bool
     price: Money | None
     note: Note
-    last_seen_on: AnyDay | None
+    last_seen_on: Day | None
 
 
 @body

@@ -1,6 +1,6 @@
 """Titles and their barcoded copies."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import date
 from typing import Literal
 
@@ -53,6 +53,13 @@ class Copy:
     note: str | None = None
     last_seen_on: date | None = None
 
+    def seen(self, today: date) -> "Copy":
+        """It is in someone's hand, so it is not left over on the hold shelf either."""
+        return replace(self, last_seen_on=today, ended_hold_id=None)
+
+    def cost_if_lost(self, lost_fee: int) -> int:
+        return lost_fee if self.price is None else self.price
+
 
 @dataclass(frozen=True, slots=True)
 class PublicCopy:
@@ -79,6 +86,11 @@ class EditableCopy(PublicCopy):
 @dataclass(frozen=True, slots=True)
 class CopyView(EditableCopy):
     last_seen_on: date | None
+
+
+def check_seen_on(day: date | None, today: date) -> None:
+    if day and day > today:
+        raise Invalid("last_seen_on", f"must not be after today, {today}", "date_in_future")
 
 
 def check_year(year: int | None, today: date) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from libraryd.domain.books import DEFAULT_FORMAT, Copy
-from libraryd.domain.errors import Refused
+from libraryd.domain.errors import Overridable, Refused
 from libraryd.domain.members import Member
 from libraryd.domain.policy import Today
 
@@ -87,6 +87,14 @@ class Title:
 
     def hold_keeping(self, copy: Copy) -> Hold | None:
         return next((hold for hold in self.holds if hold.copy_id == copy.id), None)
+
+
+def stock_objections(copies: Sequence[Copy]) -> list[Overridable]:
+    """A title that has had no copy yet is on order, and its first one will fill the hold."""
+    if not copies or any(c.for_loan and c.status not in ("lost", "withdrawn") for c in copies):
+        return []
+    message = "Every copy of this title is lost, withdrawn or not for loan."
+    return [Overridable("no_copies", message)]
 
 
 def join_line(hold_id: int, title: Title, member: Member, today: date, *, has_it: bool) -> Hold:

@@ -99,6 +99,10 @@ def new_loan(
     )
 
 
+def copy_objections(copy: Copy) -> list[Overridable]:
+    return [] if copy.for_loan else [Overridable("not_for_loan", "This copy is not for loan.")]
+
+
 def return_objections(copy: Copy) -> list[Overridable]:
     """A discarded book in the book drop must not slip back into stock unnoticed."""
     return [Overridable(*_WITHDRAWN)] if copy.status == "withdrawn" else []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from libraryd.domain import ledger
 from libraryd.domain.books import Copy
@@ -23,17 +24,26 @@ _ENDINGS: dict[HoldEnding, Action] = {
 
 
 def hand_over(
-    work: UnitOfWork, facts: CopyFacts, member: Member, loan: Loan, today: Today
+    work: UnitOfWork,
+    facts: CopyFacts,
+    member: Member,
+    loan: Loan,
+    today: Today,
+    seen_on: date | None = None,
 ) -> list[Hold]:
     """The copy goes out, which fulfils its borrower's hold. Returns the holds that changed."""
     work.loans.save(loan)
-    work.copies.save(replace(facts.copy, status="on_loan", ended_hold_id=None))
+    seen_on = seen_on or facts.copy.last_seen_on  # an imported loan's copy is not in hand
+    work.copies.save(
+        replace(facts.copy, status="on_loan", ended_hold_id=None, last_seen_on=seen_on)
+    )
     hold = facts.title.hold_of(member.id)
     return end_hold(work, facts.title, hold, "fulfilled", today, facts.copy) if hold else []
 
 
 def shelve(work: UnitOfWork, copy: Copy, next_in_line: Hold | None, today: Today) -> Hold | None:
     """A free copy is kept for whoever is next in line, or else goes on the shelf."""
+    next_in_line = next_in_line if copy.for_loan else None
     work.copies.save(replace(copy, status="on_hold" if next_in_line else "available"))
     if not next_in_line:
         return None
@@ -42,6 +52,15 @@ def shelve(work: UnitOfWork, copy: Copy, next_in_line: Hold | None, today: Today
     work.notices.add(HoldReadyNotice(hold.id, hold.member_id, hold.pickup_by, work.now))
     work.record("hold_ready", copy, member_id=hold.member_id, hold_id=hold.id)
     return hold
+
+
+def release(work: UnitOfWork, title: Title, copy: Copy) -> Copy:
+    """It can no longer be lent, so a hold that it was kept for waits again. Gives it, to save."""
+    if not (hold := title.hold_keeping(copy)):
+        return copy
+    work.holds.save(hold.back_in_line())
+    work.record("hold_requeued", copy, member_id=hold.member_id, hold_id=hold.id)
+    return replace(copy, status="available", ended_hold_id=copy.ended_hold_id or hold.id)
 
 
 def end_hold(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from libraryd.domain import lending
-from libraryd.domain.books import Copy, CopyView, EditableCopy, PublicCopy
+from libraryd.domain.books import Copy, CopyView, EditableCopy, PublicCopy, check_seen_on
 from libraryd.domain.editing import Expected, check_etag, recast
 from libraryd.domain.errors import Invalid, Refused
 from libraryd.domain.fields import generated_code
@@ -15,7 +15,7 @@ from libraryd.domain.lending import CopyFacts
 from libraryd.domain.loans import Loan
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.policy import Today
-from libraryd.services.circulation import post, save_with_fine, shelve
+from libraryd.services.circulation import post, release, save_with_fine, shelve
 from libraryd.services.returns import check_as_shown, take_in
 from libraryd.services.service import Service
 from libraryd.storage.unit_of_work import UnitOfWork
@@ -28,6 +28,7 @@ class CopyService(Service):
         self, caller: Caller, book_id: int, barcode: str | None = None, **details: Any
     ) -> CopyView:
         async def decide(work: UnitOfWork) -> CopyView:
+            check_seen_on(details.get("last_seen_on"), (await work.today()).date)
             title = await work.holds.title(book_id)
             (copy,) = await add_copies(work, title, [barcode], **details)
             return _view(copy, title, None)
@@ -44,23 +45,29 @@ class CopyService(Service):
         **details: Any,
     ) -> CopyView:
         async def decide(work: UnitOfWork) -> CopyView:
-            facts = await work.lending.by_barcode(current_barcode)
+            today = (await work.today()).date
+            check_seen_on(details.get("last_seen_on"), today)
+            facts = await work.lending.by_barcode(current_barcode, with_borrower=bool(status))
             copy, loan = facts.copy, facts.open_loan
             shown = _view(copy, facts.title, loan)
             check_etag(caller.if_match, recast(shown, EditableCopy), recast(shown, PublicCopy))
             check_as_shown(facts, expect)
-            facts = replace(facts, copy=(copy := replace(copy, **details)))
+            if (copy := replace(copy, **details)) != facts.copy:
+                work.record("book_edited", copy)
             if barcode and barcode != copy.barcode:
                 await _check_unused(work, [barcode])
                 work.record("copy_relabelled", copy, replaced=copy.barcode)
-                facts = replace(facts, copy=(copy := replace(copy, barcode=barcode)))
+                copy = replace(copy, barcode=barcode)
+            facts = replace(facts, copy=copy)
             if status == "available":
                 lending.check_not_out(facts)
                 is_kept = (await take_in(work, facts, override=True)).hold
-                copy = replace(copy, status="on_hold" if is_kept else status, ended_hold_id=None)
+                copy = replace(copy.seen(today), status="on_hold" if is_kept else status, **details)
             elif status and status != copy.status:
                 await _take_out_of_stock(work, facts, status)
                 copy, loan = replace(copy, status=status, ended_hold_id=None), None
+            if copy.status == "on_hold" and not copy.for_loan:
+                copy = release(work, facts.title, copy)
             work.copies.save(copy)
             return _view(copy, facts.title, loan)
 
@@ -101,7 +108,7 @@ def add_copy(
 ) -> Copy:
     copy = Copy(copy_id, book_id, barcode or generated_code("B"), status, **details)
     work.record("copy_added", copy)
-    if next_in_line:
+    if next_in_line and copy.for_loan:
         shelve(work, copy, next_in_line, today)
         return replace(copy, status="on_hold")
     work.copies.save(copy)
@@ -128,11 +135,9 @@ async def _take_out_of_stock(work: UnitOfWork, facts: CopyFacts, status: Gone) -
             raise Refused("copy_on_loan", "This copy is out. Return it or mark it lost first.")
         today = await work.today()
         await save_with_fine(work, loan, replace(lending.closed(loan, today), lost=True))
-        if fee := today.policy.terms(member.category).lost_fee:
+        if fee := copy.cost_if_lost(today.policy.terms(member.category).lost_fee):
             await post(work, member.id, [Posting("lost_fee", fee, loan.id)])
         work.record("copy_lost", copy, member_id=member.id, loan_id=loan.id)
         return
     work.record("copy_lost" if status == "lost" else "copy_withdrawn", copy)
-    if hold := facts.title.hold_keeping(copy):
-        work.holds.save(hold.back_in_line())
-        work.record("hold_requeued", copy, member_id=hold.member_id, hold_id=hold.id)
+    release(work, facts.title, copy)

@@ -1,6 +1,6 @@
 from libraryd.domain.editing import Expected, check_expected
 from libraryd.domain.errors import Override, Refused, overrule
-from libraryd.domain.holds import Hold, HoldStatus, join_line
+from libraryd.domain.holds import Hold, HoldStatus, join_line, stock_objections
 from libraryd.domain.keys import Caller
 from libraryd.domain.members import card_objections
 from libraryd.domain.paging import Page, PageRequest
@@ -24,7 +24,8 @@ class HoldService(Service):
             title, today = await work.holds.title(book_id), (await work.today()).date
             has_it = await work.loans.has_title_out(member.id, book_id)
             hold = join_line(await work.holds.next_id(), title, member, today, has_it=has_it)
-            overrode = overrule(card_objections(member, today), override)
+            stock = await work.copies.whole_stock(book_id)
+            overrode = overrule(card_objections(member, today) + stock_objections(stock), override)
             work.holds.save(hold)
             work.record(
                 "hold_placed",

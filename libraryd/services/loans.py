@@ -32,11 +32,12 @@ class LoanService(Service):
             check_expected(expect, member_id=member.id)
             loan = lending.new_loan(loan_id, facts, member, today, loaned_on, due_on)
             lending.check_lendable(facts, member)
-            overrode = overrule(borrowing_objections(account, today), override)
+            objections = lending.copy_objections(facts.copy) + borrowing_objections(account, today)
+            overrode = overrule(objections, override)
             work.record(
                 "checked_out", facts.copy, member_id=member.id, loan_id=loan.id, overrode=overrode
             )
-            hand_over(work, facts, member, loan, today)
+            hand_over(work, facts, member, loan, today, seen_on=today.date)
             return facts.view(loan, today, member)
 
         return await self.transactions.change(caller, decide)

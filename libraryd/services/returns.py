@@ -21,10 +21,10 @@ def check_as_shown(facts: CopyFacts, expect: Expected | None) -> None:
 async def take_in(
     work: UnitOfWork, facts: CopyFacts, returned_on: date | None = None, override: Override = False
 ) -> Returned:
-    copy, view, today = facts.copy, None, await work.today()
-    if copy.ended_hold_id:
-        work.copies.save(copy := replace(copy, ended_hold_id=None))
+    view, today = None, await work.today()
+    copy = facts.copy.seen(today.date)
     if copy.status == "on_hold":
+        work.copies.save(copy)
         return Returned(None, facts.title.hold_keeping(copy))
     if loan := facts.open_loan:
         returned = lending.closed(loan, today, returned_on)

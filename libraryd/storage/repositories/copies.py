@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from typing import TypeVar
 
 from sqlalchemy import func, select
 
@@ -17,10 +18,14 @@ from libraryd.storage.query import (
     scalar,
 )
 from libraryd.storage.session import Repository, id_query
+from libraryd.storage.spelling import by_code, stored_spellings
 from libraryd.storage.tables import books, copies, loan_is_open, loans
+
+T = TypeVar("T")
 
 COPY = record(Copy, copies)
 COPY_TYPE = func.coalesce(copies.c.type, books.c.format)  # as `Title.type_of`
+CAN_FILL_A_HOLD = (copies.c.status == constant("available")) & copies.c.for_loan
 
 _DUE_ON = scalar(select(loans.c.due_on).where(loans.c.copy_id == copies.c.id, loan_is_open), loans)
 _VIEW = select(record(CopyView, copies, due_on=_DUE_ON, type=COPY_TYPE)).select_from(
@@ -39,9 +44,10 @@ _AVAILABLE = Facts(
     "count available copies",
     tuple[int, int],
     select(func.json_build_array(copies.c.book_id, func.count()))
-    .where(among(copies.c.book_id, "book_ids"), copies.c.status == constant("available"))
+    .where(among(copies.c.book_id, "book_ids"), CAN_FILL_A_HOLD)
     .group_by(copies.c.book_id),
 )
+_ALL_OF_BOOK = Facts("copies of book", Copy, select(COPY).where(equals(copies.c.book_id)))
 _ID = Query("find copy", int, select(copies.c.id).where(equals(copies.c.barcode)))
 _IDS = id_query(copies)
 _WRITER = Upserter(copies, Copy)
@@ -49,17 +55,15 @@ _WRITER = Upserter(copies, Copy)
 
 class CopyRepository(Repository):
     async def get(self, barcode: str) -> CopyView:
-        if copy := await self._session.first(_GET, barcode=barcode):
-            return copy
-        raise NotFound("copy", "barcode")
+        return await self._by_barcode(_GET, barcode)
 
     async def id_of(self, barcode: str | None) -> int | None:
         """For a list's filter. An unknown barcode is an error, not an empty list."""
-        if barcode is None:
-            return None
-        if copy_id := await self._session.first(_ID, barcode=barcode):
-            return copy_id
-        raise NotFound("copy", "barcode")
+        return None if barcode is None else await self._by_barcode(_ID, barcode)
+
+    async def as_stored(self, unknown: Sequence[str]) -> dict[str, str]:
+        """Those of the barcodes that one copy has in another letter case."""
+        return await stored_spellings(self._session, copies.c.barcode, unknown)
 
     async def of_book(self, book_id: int, page: PageRequest) -> Page[CopyView]:
         return await _OF_BOOK.page(self._session, page, book_id=book_id)
@@ -73,8 +77,17 @@ class CopyRepository(Repository):
             self._changes.require("book", book_id)
         return dict(await self._session.all(_AVAILABLE, book_ids=book_ids)) if book_ids else {}
 
+    async def whole_stock(self, book_id: int) -> list[Copy]:
+        self._changes.require("book", book_id)
+        return await self._session.all(_ALL_OF_BOOK, book_id=book_id)
+
     async def next_ids(self, count: int) -> list[int]:
         return await self._session.all(_IDS, count=count)
 
     def save(self, copy: Copy) -> None:
         self._changes.add(_WRITER, copy)
+
+    async def _by_barcode(self, query: Query[T], barcode: str) -> T:
+        if found := await by_code(self._session, query, copies.c.barcode, barcode):
+            return found
+        raise NotFound("copy", "barcode")

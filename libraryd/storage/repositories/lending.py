@@ -1,7 +1,7 @@
 """All the facts that a checkout, a return or a renewal needs, each in one shared round trip."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import case, func, literal_column, select, true
@@ -27,6 +27,7 @@ from libraryd.storage.repositories.holds import TITLE, HoldRepository
 from libraryd.storage.repositories.loans import LOAN
 from libraryd.storage.repositories.members import ACCOUNT, MEMBER, MemberRepository
 from libraryd.storage.session import Repository, next_id
+from libraryd.storage.spelling import by_code, stored_spelling
 from libraryd.storage.tables import books, copies, loans, member_is_known, members
 
 
@@ -83,11 +84,23 @@ class LendingRepository(Repository):
     async def for_checkout(self, card: str, barcode: str) -> tuple[Account, CopyFacts, int]:
         """The member's account, the copy, and an id for the new loan."""
         row = await self._session.one(_CHECKOUT, card=card, barcode=barcode)
+        if not row.account:
+            card = await stored_spelling(self._session, members.c.card, card) or card
+        if not row.copy:
+            barcode = await stored_spelling(self._session, copies.c.barcode, barcode) or barcode
+        if not (row.account and row.copy):
+            row = await self._session.one(_CHECKOUT, card=card, barcode=barcode)
         account = MemberRepository(self._session).guarded(row.account, "card")
         return account, self._guarded(row.copy, "copy", "barcode"), row.loan_id
 
-    async def by_barcode(self, barcode: str) -> CopyFacts:
-        facts = await self._session.first(_BY_BARCODE, barcode=barcode)
+    async def by_barcode(self, barcode: str, *, with_borrower: bool = True) -> CopyFacts:
+        """A stored answer is filed under each guarded member, which would tie them to this copy.
+
+        So its last borrower is left out unless the copy is still theirs to answer for.
+        """
+        facts = await by_code(self._session, _BY_BARCODE, copies.c.barcode, barcode)
+        if facts and not (with_borrower and (facts.open_loan or (facts.loan and facts.loan.lost))):
+            facts = replace(facts, borrower=None, borrower_version=None)
         return self._guarded(facts, "copy", "barcode")
 
     async def by_loan(self, loan_id: int) -> CopyFacts:

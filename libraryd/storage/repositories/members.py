@@ -1,4 +1,6 @@
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 from sqlalchemy import Text, func, select
 
@@ -27,6 +29,7 @@ from libraryd.storage.repositories.loans import LOAN
 from libraryd.storage.search import Lookup, fingerprint, lookup_of, search_values, tiers
 from libraryd.storage.session import Repository, id_query
 from libraryd.storage.sorting import in_any_case
+from libraryd.storage.spelling import by_code, stored_spellings
 from libraryd.storage.tables import (
     ledger,
     loan_is_open,
@@ -111,7 +114,7 @@ class MemberRepository(Repository):
         return self.guarded(await self._session.first(_BY_ID, id=member_id), "id")
 
     async def by_card(self, card: str) -> Account:
-        return self.guarded(await self._session.first(_BY_CARD, card=card), "card")
+        return self.guarded(await by_code(self._session, _BY_CARD, members.c.card, card), "card")
 
     async def by_cards(self, cards: Sequence[str]) -> dict[str, Member]:
         found = await self._session.all(_BY_CARDS, cards=cards)
@@ -121,9 +124,13 @@ class MemberRepository(Repository):
         """For a list's filter. An unknown card is an error, not an empty list."""
         if card is None:
             return None
-        if member_id := await self._session.first(_ID, card=card):
+        if member_id := await by_code(self._session, _ID, members.c.card, card):
             return member_id
         raise NotFound("member", "card")
+
+    async def as_stored(self, unknown: Sequence[str]) -> dict[str, str]:
+        """Those of the cards that one member has in another letter case."""
+        return await stored_spellings(self._session, members.c.card, unknown)
 
     def guarded(self, account: Account | None, known_by: str) -> Account:
         if not account:
@@ -132,10 +139,14 @@ class MemberRepository(Repository):
         return account
 
     async def find(
-        self, page: PageRequest, q: str | None = None, sort: str | None = None, **filters: object
+        self, page: PageRequest, q: str | None = None, sort: str | None = None, **filters: Any
     ) -> Page[Account]:
         search = search_values(q) if q else {}
-        return await _FINDER.page(self._session, page, search, sort, **filters)
+        find = partial(_FINDER.page, self._session, page, search, sort, **filters)
+        found, card = await find(), filters.get("card")
+        if card and not found.items and (stored := (await self.as_stored([card])).get(card)):
+            return await find(card=stored)
+        return found
 
     async def head_counts(self, division: str, page: PageRequest) -> Page[tuple[str, int]]:
         return await _HEAD_COUNTS[division].page(self._session, page)

@@ -105,12 +105,14 @@ _HOLDERS = Facts(
     ),
 )
 _TRACES = events.c.book_id.is_not(None) | events.c.replaced.is_not(None)
+_PERSONAL = [column.name for column in members.c if column.nullable]
 _HALF_ERASED = Query(
     "half-erased members",
     int,
     select(members.c.id).where(
         ~member_is_known,
-        exists().where(events.c.member_id == members.c.id, _TRACES)
+        or_(*(members.c[name].is_not(None) for name in _PERSONAL))
+        | exists().where(events.c.member_id == members.c.id, _TRACES)
         | exists().where(notices.c.member_id == members.c.id),
     ),
 )
@@ -147,7 +149,6 @@ _UNLINKING = [
     _clear(notices, _tied(notices), "member_id"),
     _clear(events, _tied(events), "member_id"),
 ]
-_PERSONAL = [column.name for column in members.c if column.nullable]
 _ERASURE = [
     _forget_answers(_THEIR_ANSWERS),
     _clear(members, among(members.c.id, "members"), *_PERSONAL),
@@ -205,7 +206,7 @@ class PrivacyRepository(Repository):
         return await self._links(_OLD_HOLDS, before, after, size)
 
     async def half_erased(self) -> list[int]:
-        """Members whose erasure left their id on their loans, as the first release's does."""
+        """Members erased by the first release, which leaves links, and fields it does not know."""
         return await self._session.all(_HALF_ERASED)
 
     async def awaits_blurring(self) -> bool:

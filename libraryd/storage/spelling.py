@@ -1,0 +1,91 @@
+"""Cards and barcodes typed in another letter case. An exact match wins, else the only match.
+
+This walks the column's own index a letter at a time, and follows each case of that letter that
+some code continues with. So it needs no index of its own, which every write would pay for.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from itertools import groupby
+from typing import Any, TypeVar
+
+from sqlalchemy import Column, cast, func, literal_column, select, true
+from sqlalchemy.dialects.postgresql import JSONB
+
+from libraryd.storage.query import Expression, Facts, Query, as_json, constant, scalar, string
+from libraryd.storage.session import Session
+
+T = TypeVar("T")
+
+_LAST_CASED_LETTER = 0x1E943
+_FIRST: Expression = literal_column("0")
+
+
+async def stored_spellings(
+    session: Session, column: Column[Any], codes: Iterable[str]
+) -> dict[str, str]:
+    """For codes with no exact match: the stored code, of those that have just one."""
+    choices = {code: _choices(code) for code in codes if code.lower() != code.upper()}
+    return dict(await session.all(_walk(column), choices=as_json(choices))) if choices else {}
+
+
+async def stored_spelling(session: Session, column: Column[Any], code: str) -> str | None:
+    return (await stored_spellings(session, column, [code])).get(code)
+
+
+async def by_code(session: Session, query: Query[T], column: Column[Any], code: str) -> T | None:
+    """The query's parameter is named after the column. Only a miss costs anything more."""
+    name = str(column.name)
+    if found := await session.first(query, **{name: code}):
+        return found
+    stored = await stored_spelling(session, column, code)
+    return await session.first(query, **{name: stored}) if stored else None
+
+
+def _choices(code: str) -> list[list[str]]:
+    """For "a-12", [["A", "a"], ["-12"]]."""
+    cases, choices = _cases(), []
+    for has_case, letters in groupby(code, cases.__contains__):
+        run = "".join(letters)
+        choices += [cases[letter] for letter in run] if has_case else [[run]]
+    return choices
+
+
+@cache
+def _cases() -> dict[str, list[str]]:
+    """Each letter with all its forms. Sigma has three, and i has four for the sake of Turkish."""
+    forms = defaultdict(list)
+    for letter in map(chr, range(_LAST_CASED_LETTER + 1)):
+        if letter.lower() != letter.upper():
+            forms["I" if letter == "İ" else letter.lower().upper()].append(letter)
+    return {letter: letters for letters in forms.values() for letter in letters}
+
+
+@cache
+def _walk(column: Column[Any]) -> Facts[tuple[str, str]]:
+    def first_from(start: Expression) -> Expression:
+        following = select(column).where(column >= start).order_by(column)
+        return scalar(following.limit(literal_column("1")), column.table)
+
+    asked = func.jsonb_each(cast(string("choices"), JSONB)).table_valued("key", "value")
+    walk = select(
+        asked.c.key.label("code"),
+        constant("").collate("C").label("start"),
+        asked.c.value.label("rest"),
+    ).cte("walk", recursive=True)
+    step = func.jsonb_array_elements_text(walk.c.rest.op("->")(_FIRST)).table_valued("value")
+    longer = walk.c.start.concat(step.c.value)
+    walk = walk.union_all(
+        select(walk.c.code, longer, walk.c.rest.op("-")(_FIRST))
+        .select_from(walk.join(step, true()))
+        .where(func.starts_with(first_from(longer), longer))
+    )
+    only_matches = (
+        select(func.json_build_array(walk.c.code, func.min(walk.c.start)))
+        .where(walk.c.rest == constant("[]"), first_from(walk.c.start) == walk.c.start)
+        .group_by(walk.c.code)
+        .having(func.count() == literal_column("1"))
+    )
+    # It decides nothing by itself: what the stored code then finds is guarded.
+    return Facts(f"respell {column.name}", tuple[str, str], only_matches)
