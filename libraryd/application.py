@@ -112,12 +112,12 @@ class LibraryApplication:
         port = await start("port", Port(config.host, config.port, listener), AT_ONCE)
         await self._open_database(traces=True)
         telemetry, transactions = self.telemetry, self.transactions
+        cache = RedisBookCache(config.redis_url, telemetry, required=config.cache_required)
+        self._cache = await start("cache", cache, self._closing)
 
         schema = await start("schema", Schema(self._database_url), AT_ONCE)
         try:
             self._library_id = await found_library(transactions)
-            cache = RedisBookCache(config.redis_url, telemetry, required=config.cache_required)
-            self._cache = await start("cache", cache, self._closing)
             timezone = (await self.library.policy.get(COMMAND_LINE)).timezone
         except Unavailable as failure:
             raise StartError(failure.message) from None

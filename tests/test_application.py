@@ -193,6 +193,15 @@ def test_the_root_loads_nothing_that_only_the_server_needs():
     assert not {"fastapi", "uvicorn", "apscheduler", "aiosmtplib"} & set(loaded)
 
 
+async def test_a_missing_redis_fails_the_start_before_it_migrates(start, databases, tmp_path):
+    with databases.new() as url:
+        settings = {"database_url": url, "redis_url": f"unix://{tmp_path}/none.sock"}
+        with pytest.raises(StartError, match="cannot use Redis"):
+            await start(**settings)
+        assert not has_tables(url)
+        await (await start(**settings, cache_required=False)).close()
+
+
 async def test_a_busy_port_fails_the_start_before_it_migrates(start, databases):
     with databases.new() as url, socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
