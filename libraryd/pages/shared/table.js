@@ -53,19 +53,18 @@ export function table(items, columns, { whenEmpty = "", order, isSorted, caption
 }
 
 /**
- * A list that is too long to fetch whole. A search comes best first, and only what it has
- * found so far is sorted by a column.
+ * A list that is too long to fetch whole. A search comes best first, until a column is chosen.
  * @type {<T>(path: string, query: Values, columns: Column<T>[], options: TableOptions) => Promise<unknown>}
  */
 export async function longTable(path, query, columns, { whenEmpty, order }) {
   const { options } = address();
   const q = options.q?.trim();
   const most = Number(options.rows) || PAGE;
-  const sort = q ? null : (chosenOrder(columns) ?? order);
+  const sort = chosenOrder(columns) ?? (q ? undefined : order);
   const { items, hasMore } = await getSome(path, { ...query, q, sort }, most);
-  const how = q ? { whenEmpty: t("Nothing matches “{text}”", { text: q }) } : { whenEmpty, order };
+  const words = q ? t("Nothing matches “{text}”", { text: q }) : whenEmpty;
   return all(
-    table(items, columns, { ...how, isSorted: !q }),
+    table(items, columns, { whenEmpty: words, order: sort, isSorted: true }),
     hasMore && moreButton(() => setOptions({ rows: most + PAGE })),
   );
 }

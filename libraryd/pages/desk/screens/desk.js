@@ -8,7 +8,7 @@ import { timeZoneOffer } from "./settings.js";
 
 export async function deskScreen() {
   const { member } = kept.desk;
-  const open = member && (await memberPanel(member.id));
+  const open = member && (await memberPanel(member));
   // A member's buttons must not stay on show once the next card has been scanned.
   const whoever = () => {
     const now = kept.desk.member;

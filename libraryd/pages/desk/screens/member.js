@@ -29,19 +29,20 @@ import { change, kept } from "../scanning/state.js";
 import { showHistory, showLedger } from "./history.js";
 import { HOLD_COLUMNS, liveHolds } from "./holds.js";
 
-/** Gives null if they have been erased. @param {number} id */
-export async function memberPanel(id) {
-  /** @type {Member | null} */
-  const member = await orNull(get(`/v1/members/${id}`));
+/** Gives nothing if they have been erased. @type {(known: Member) => Promise<unknown>} */
+export async function memberPanel({ id, card }) {
+  /** @type {[Member | null, Loan[] | null, Hold[] | null]} */
+  const [member, loans, holds] = await Promise.all([
+    orNull(get(`/v1/members/${id}`)),
+    orNull(getAll("/v1/loans", { card, status: "open" })),
+    orNull(liveHolds({ card })),
+  ]);
   if (!member) return forgetMember(id);
   // The next book goes on the card that is shown, even if another desk has replaced it.
   if (kept.desk.member?.id === id) change({ desk: { ...kept.desk, member } });
-  const { card, name } = member;
-  /** @type {[Loan[], Hold[]]} */
-  const [loans, holds] = await Promise.all([
-    getAll("/v1/loans", { card, status: "open" }),
-    liveHolds({ card }),
-  ]);
+  if (member.card !== card) return memberPanel(member);
+  if (!loans || !holds) return; // the card has changed this very moment
+  const { name } = member;
   const ready = holds.filter(({ status }) => status === "ready").length;
   const title = {
     heading: t("Title"),
