@@ -30,6 +30,24 @@ SLOWEST_UPLOAD = 16 * 1024  # bytes a second; each such amount earns one second 
 log = structlog.get_logger()
 
 
+class _HeadWithBody:
+    """A response's transport. uvicorn writes the head and the body apart, at twice the cost."""
+
+    _head: bytes | None = None
+
+    def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
+        self._transport, self._loop = transport, loop
+        self.close, self.is_closing = transport.close, transport.is_closing
+
+    def write(self, data: bytes = b"") -> None:
+        if self._head is None:
+            self._head = data
+            self._loop.call_soon(self.write)  # a body that is not ready does not hold it back
+        elif (data := self._head + data) and not self.is_closing():
+            self._head = b""
+            self._transport.write(data)
+
+
 class Connection(HttpToolsProtocol):
     """Knows whether a request has begun to arrive, and how long its client may still take."""
 
@@ -150,6 +168,8 @@ class Connection(HttpToolsProtocol):
             self.transport.close()
             raise ValueError("too many requests sent ahead")
         super().on_headers_complete()
+        if self.scope["method"] != "HEAD" and not self.parser.should_upgrade():
+            self.cycle.transport = _HeadWithBody(self.transport, self.loop)  # type: ignore[assignment]
 
     def on_body(self, body: bytes) -> None:
         super().on_body(body)

@@ -1,4 +1,4 @@
-"""One borrowed connection. Every statement passes through `run`, and so has a time limit."""
+"""One connection. Every statement passes through `run`, and so has a time limit."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
@@ -14,29 +14,39 @@ from libraryd.storage.driver import STATEMENT_TIMEOUT, sever
 from libraryd.storage.failures import translated
 from libraryd.storage.query import Statement
 
+# A frozen server enforces no timeout, so a little later we stop waiting on our own side.
+REPLY_TIMEOUT = STATEMENT_TIMEOUT + 1
+
 _BEGIN, _COMMIT, _ROLLBACK = (Statement(w, text(w)) for w in ("begin", "commit", "rollback"))
 
 
 class Connection:
-    # A frozen server enforces no timeout, so a little later we stop waiting on our own side.
-    reply_timeout = STATEMENT_TIMEOUT + 1
+    def __init__(self, opened: AsyncConnection) -> None:
+        assert opened.sync_connection
+        self._sqlalchemy = opened
+        self.driver: Any = opened.sync_connection.connection.driver_connection
 
-    def __init__(self, pooled: AsyncConnection) -> None:
-        assert pooled.sync_connection
-        self._pooled = pooled
-        self.driver: Any = pooled.sync_connection.connection.driver_connection
-
-    async def run(self, statement: Statement, values: Mapping[str, Any] = {}) -> CursorResult[Any]:
+    async def run(
+        self, statement: Statement, values: Mapping[str, Any] = {}, seconds: float = REPLY_TIMEOUT
+    ) -> CursorResult[Any]:
         self.driver.prepare_threshold = 0 if statement.prepare and values else None
-        deadline = asyncio.get_running_loop().call_later(self.reply_timeout, sever, self.driver)
+        deadline = asyncio.get_running_loop().call_later(seconds, sever, self.driver)
         try:
-            return await self._pooled.execute(statement.clause, values)
+            return await self._sqlalchemy.execute(
+                statement.clause, values, execution_options=statement.options
+            )
         except DBAPIError as error:
             if isinstance(error.orig, psycopg.errors.ReadOnlySqlTransaction):
-                self.driver.pgconn.finish()  # its replacement looks for the new primary
+                await self.close()  # its replacement looks for the new primary
             raise translated(error.orig, statement.name) from None
         finally:
             deadline.cancel()
+
+    async def close(self) -> None:
+        """Waits for nothing: the server rolls back whatever is open."""
+        if not self._sqlalchemy.closed:
+            await self._sqlalchemy.invalidate()
+            await self._sqlalchemy.close()
 
     @property
     def is_idle(self) -> bool:

@@ -1,23 +1,25 @@
-"""SQLAlchemy's pool, and the fair, bounded queues in front of it."""
+"""The pool: SQLAlchemy connections that stay open, behind fair and bounded queues.
+
+Checking one out of SQLAlchemy's own pool and back costs nearly as much as a statement.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from typing import Any
-from weakref import WeakSet
 
 import psycopg
 from opentelemetry.metrics import Observation
-from sqlalchemy import event, func, select, text
-from sqlalchemy.exc import DBAPIError, DisconnectionError
-from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
+from sqlalchemy import NullPool, func, select, text
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.ext.asyncio import create_async_engine
 
 from libraryd.domain.errors import Unavailable
 from libraryd.runtime.lifecycle import StartError
 from libraryd.runtime.problems import TOO_BUSY
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.storage import driver
-from libraryd.storage.connection import Connection
+from libraryd.storage.connection import REPLY_TIMEOUT, Connection
 from libraryd.storage.failures import database_unavailable
 from libraryd.storage.query import Statement, number
 
@@ -27,12 +29,12 @@ FULL_SERVER_PAUSE = 1.0
 
 _PING = Statement("ping", select(func.current_setting("transaction_read_only")))
 _NO_TIMEOUT = Statement("lift timeout", text("SET LOCAL statement_timeout = 0"))
-_SLEEP = Statement("sleep", select(func.pg_sleep(number("milliseconds") * 0.001)))
+_SLEEP = Statement("sleep", select(func.pg_sleep(number("ms") * 0.001)))
 _CONNECT_ERRORS = (psycopg.Error, DBAPIError, TimeoutError)
 
 
 class Queue(asyncio.Semaphore):
-    """First come, first served. The pool alone lets a newcomer pass those who wait."""
+    """First come, first served, and nobody waits for long."""
 
     def __init__(self, turns: float, most_waiting: int) -> None:
         super().__init__(max(1, int(turns)))
@@ -57,21 +59,18 @@ class Database:
         self._url = url
         self.engine = create_async_engine(
             "postgresql+psycopg://",
-            async_creator=self._open,
+            async_creator=lambda: driver.connect_for_pool(url),
             isolation_level="AUTOCOMMIT",
+            poolclass=NullPool,
             skip_autocommit_rollback=True,
-            pool_size=pool_size + 1,  # the extra one is the health probe's
-            max_overflow=0,
-            hide_parameters=True,
             use_native_hstore=False,
         )
-        event.listen(self.engine.sync_engine, "checkout", _refuse_if_dead)
         self._turns, self._probe = Queue(pool_size, MAX_WAITING), Queue(1, MAX_WAITING)
         # Work that can be slow gets a share of the pool, so that lending always has the rest.
         self.keyless = Queue(pool_size * 0.3, MAX_WAITING // 2)
         self.locking = Queue(pool_size * 0.4, MAX_WAITING)
         self.exporting = Queue(pool_size * 0.2, MAX_WAITING)
-        self._drivers: WeakSet[driver.Driver] = WeakSet()
+        self._idle: list[Connection] = []
         self._borrowers: dict[Connection, Any] = {}
         self._closed = False
         queues = (self._turns, self.keyless, self.locking, self.exporting)
@@ -91,34 +90,36 @@ class Database:
             raise StartError(f"cannot use PostgreSQL: {driver.cause_of(error)}") from None
 
     async def close(self) -> None:
-        """Those who still hold a connection lose it: `dispose` alone would leave theirs open."""
+        """Those who still hold a connection lose it."""
         self._closed = True
         for connection in self._borrowers:
             driver.sever(connection.driver)
         # Cancelled and still here: they are asking a frozen server to end their queries.
         others = set(self._borrowers.values()) - {asyncio.current_task()}
         stuck = [task for task in others if task.cancelling() and task.cancel()]
-        await self.engine.dispose()
+        while self._idle:
+            await self._idle.pop().close()
         if stuck:
             await asyncio.wait(stuck)
 
     @asynccontextmanager
     async def connect(
-        self, share: Queue | None = None, turns: Queue | None = None
+        self, share: Queue | None = None, first_turns: Queue | None = None
     ) -> AsyncIterator[Connection]:
         async with share or nullcontext():
-            turns = turns or self._turns
-            while not (pooled := await self._take(turns)):
+            turns = first_turns or self._turns
+            while not (connection := await self._take(turns)):
                 turns = self._turns
-            self._borrowers[connection := Connection(pooled)] = asyncio.current_task()
+            self._borrowers[connection] = asyncio.current_task()
             try:
                 yield connection
             finally:
-                if self._closed or not connection.is_idle:
-                    await pooled.invalidate()  # the next checkout replaces it
                 del self._borrowers[connection]
-                await pooled.close()
                 turns.release()
+                if connection.is_idle and not self._closed:
+                    self._idle.append(connection)
+                else:
+                    await connection.close()
 
     async def ping(self, timeout: float) -> None:
         """Goes past the queue: a busy instance is still a healthy one."""
@@ -126,26 +127,30 @@ class Database:
         try:
             async with asyncio.timeout_at(deadline) as limit, self.connect(None, self._probe) as it:
                 limit.reschedule(None)  # cancelling a query needs the server's help
-                it.reply_timeout = deadline - asyncio.get_running_loop().time()
-                if (await it.run(_PING)).scalar() == "on":
-                    it.driver.pgconn.finish()  # its replacement looks for the new primary
+                left = deadline - asyncio.get_running_loop().time()
+                if (await it.run(_PING, seconds=left)).scalar() == "on":
+                    await it.close()  # its replacement looks for the new primary
                     raise database_unavailable("the server is read-only")
         except TimeoutError as error:
             raise database_unavailable(driver.cause_of(error)) from None
 
     async def sleep(self, seconds: float) -> None:
         async with self.connect() as connection, connection.transaction(_NO_TIMEOUT):
-            connection.reply_timeout += seconds
-            await connection.run(_SLEEP, {"milliseconds": round(seconds * 1000)})
+            await connection.run(_SLEEP, {"ms": round(seconds * 1000)}, seconds + REPLY_TIMEOUT)
 
-    async def _take(self, turns: Queue) -> AsyncConnection | None:
+    async def _take(self, turns: Queue) -> Connection | None:
         """None if the server takes no new connection while we hold others, to queue for those."""
         await turns.acquire()
         try:
-            return await self.engine.connect()
+            while self._idle:
+                if not driver.is_dead((connection := self._idle.pop()).driver):
+                    return connection
+                await connection.close()
+            if self._closed:
+                raise psycopg.OperationalError("the pool is closed")
+            return Connection(await self.engine.connect())
         except BaseException as error:
-            was_refused = isinstance(error, DBAPIError) and not self._closed
-            if was_refused and not all(map(driver.is_dead, self._drivers)):
+            if isinstance(error, DBAPIError) and (self._idle or self._borrowers):
                 asyncio.get_running_loop().call_later(FULL_SERVER_PAUSE, turns.release)
                 return None
             turns.release()
@@ -153,18 +158,6 @@ class Database:
                 raise database_unavailable(driver.cause_of(error)) from None
             raise
 
-    async def _open(self) -> driver.Driver:
-        if self._closed:
-            raise psycopg.OperationalError("the pool is closed")
-        self._drivers.add(opened := await driver.connect_for_pool(self._url))
-        return opened
-
     def _connections(self) -> list[Observation]:
-        pool: Any = self.engine.pool
-        states = {"used": pool.checkedout(), "idle": pool.checkedin()}
+        states = {"used": len(self._borrowers), "idle": len(self._idle)}
         return [Observation(n, {"db.client.connection.state": s}) for s, n in states.items()]
-
-
-def _refuse_if_dead(pooled: Any, *_: object) -> None:
-    if driver.is_dead(pooled.driver_connection):
-        raise DisconnectionError

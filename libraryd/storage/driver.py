@@ -78,8 +78,7 @@ async def refuse_transaction_pooler(url: str) -> None:
 
 def is_dead(driver: Driver) -> bool:
     """An idle connection has nothing to read but a goodbye, so no round trip is needed."""
-    is_idle = driver.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE
-    return driver.closed or (is_idle and is_readable(driver.fileno()))
+    return driver.closed or is_readable(driver.fileno())
 
 
 def sever(driver: Driver) -> None:

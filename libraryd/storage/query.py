@@ -5,7 +5,7 @@ tree of facts then costs one round trip and no mapping code.
 """
 
 from dataclasses import fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
 
 import orjson
@@ -18,11 +18,22 @@ T = TypeVar("T")
 Expression = sa.ColumnElement[Any]
 
 
+class _OneSlot(dict[Any, Any]):
+    """A statement's own `compiled_cache`. Finding it in the engine's costs 5% of a checkout."""
+
+    def get(self, _key: object, _default: object = None) -> Any:
+        return super().get(None)
+
+    def __setitem__(self, _key: object, compiled: object) -> None:
+        super().__setitem__(None, compiled)
+
+
 class Statement:
     """`name` labels the span. `prepare=False` has each run planned for its own parameters."""
 
     def __init__(self, name: str, clause: Any, *, prepare: bool = True) -> None:
         self.name, self.clause, self.prepare = name, clause, prepare
+        self.options = {"compiled_cache": _OneSlot()}
 
     @cached_property
     def written(self) -> set[Any]:
@@ -55,16 +66,9 @@ class SharedFacts(Facts[T]):
         super().__init__(name, row_type, sa.select(value).select_from(_ASKED).order_by(_ASKED.c.n))
 
 
-def number(name: str) -> Expression:
-    return sa.bindparam(name, type_=sa.BigInteger)
-
-
-def string(name: str) -> Expression:
-    return sa.bindparam(name, type_=sa.Text)
-
-
-def day(name: str) -> Expression:
-    return sa.bindparam(name, type_=sa.Date)
+number = partial(sa.bindparam, type_=sa.BigInteger)
+string = partial(sa.bindparam, type_=sa.Text)
+day = partial(sa.bindparam, type_=sa.Date)
 
 
 def value_for(column: Expression, name: str | None = None) -> Expression:
@@ -95,9 +99,11 @@ def json_object(**values: Any) -> Expression:
     return sa.func.json_build_object(*pairs)
 
 
-def record(record_type: type[Any], table: sa.FromClause, **others: Any) -> Expression:
+def record(record_type: type[Any], table: Any, **others: Any) -> Expression:
     """A dataclass as JSON: each field from `others`, or else from the column of its name."""
-    names = (field.name for field in fields(record_type) if field.name not in others)
+    names = [field.name for field in fields(record_type) if field.name not in others]
+    if not others and set(names) == set(table.c.keys()):
+        return sa.func.row_to_json(table.table_valued())
     return json_object(**{name: table.c[name] for name in names}, **others)
 
 
