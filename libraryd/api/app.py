@@ -22,6 +22,7 @@ from libraryd.api import (
     problems,
     reports,
     sessions,
+    stocktake,
 )
 from libraryd.api.access import HOW_TO_GET_A_KEY
 from libraryd.api.operations import PROBES, operations_router
@@ -33,7 +34,7 @@ from libraryd.services.library import LibraryService
 # Routes are tried in order: the busiest first, and history before the copies' catch-all paths.
 _AREAS = (
     *(loans, books, members, holds, history, copies, ledger),
-    *(policy, notices, reports, imports, exports, sessions),
+    *(policy, notices, reports, stocktake, imports, exports, sessions),
 )
 
 

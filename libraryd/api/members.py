@@ -1,4 +1,4 @@
-from typing import Annotated, Literal, Required
+from typing import Annotated, Any, Literal, Required
 
 from fastapi import Query
 from pydantic import Field
@@ -86,6 +86,12 @@ async def member_groups(call: Reader, query: Annotated[ListQuery, Query()]) -> P
 @router.get("/v1/members/{id}")
 async def get_member(call: Reader, id: PathId) -> MemberView:
     return await call.library.members.get(call.caller, id)
+
+
+@router.get("/v1/members/{id}/export")
+async def export_member(call: Reader, id: PathId) -> dict[str, Any]:
+    """All that is stored about the member, for a subject access request."""
+    return await call.library.privacy.disclose(call.caller, id)
 
 
 @router.patch("/v1/members/{id}")

@@ -4,22 +4,26 @@ from fastapi import Query
 
 from libraryd.api.access import Reader
 from libraryd.api.routing import library_router
-from libraryd.api.values import ListQuery
+from libraryd.api.values import Label, ListQuery
 from libraryd.domain.paging import Page
 from libraryd.domain.reports import CHART_DAYS, DayCount, FetchLine, OverdueLine, ShelfLine
 
 router = library_router("Reports")
 
 
+class OverdueQuery(ListQuery):
+    group: Label = None
+
+
 @router.get("/v1/reports/overdue")
-async def overdue_loans(call: Reader, query: Annotated[ListQuery, Query()]) -> Page[OverdueLine]:
-    """Longest overdue first, each with its member's name and category."""
-    return await call.library.reports.overdue(call.caller, query.page)
+async def overdue_loans(call: Reader, query: Annotated[OverdueQuery, Query()]) -> Page[OverdueLine]:
+    """Longest overdue first, each with its member's name, category and group."""
+    return await call.library.reports.overdue(call.caller, query.page, query.group)
 
 
 @router.get("/v1/reports/to-fetch")
 async def copies_to_fetch(call: Reader, query: Annotated[ListQuery, Query()]) -> Page[FetchLine]:
-    """Fetch one copy for each person waiting, and scan it at returns."""
+    """In shelf order. Fetch one copy for each person waiting, and scan it at returns."""
     return await call.library.reports.to_fetch(call.caller, query.page)
 
 

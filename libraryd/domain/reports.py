@@ -16,6 +16,7 @@ class OverdueLine:
     name: str
     category: str | None
     days_late: int
+    group: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +27,9 @@ class FetchLine:
     title: str
     author: str | None
     waiting: int
-    barcodes: tuple[str, ...]  # any of these will do
+    barcodes: tuple[str, ...]  # any of these will do; the place is the first one's
+    location: str | None
+    call_number: str | None
 
 
 @dataclass(frozen=True, slots=True)

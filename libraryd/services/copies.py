@@ -31,7 +31,7 @@ class CopyService(Service):
             check_seen_on(details.get("last_seen_on"), (await work.today()).date)
             title = await work.holds.title(book_id)
             (copy,) = await add_copies(work, title, [barcode], **details)
-            return _view(copy, title, None)
+            return view_of(copy, title, None)
 
         return await self.transactions.change(caller, decide)
 
@@ -49,7 +49,7 @@ class CopyService(Service):
             check_seen_on(details.get("last_seen_on"), today)
             facts = await work.lending.by_barcode(current_barcode, with_borrower=bool(status))
             copy, loan = facts.copy, facts.open_loan
-            shown = _view(copy, facts.title, loan)
+            shown = view_of(copy, facts.title, loan)
             check_etag(caller.if_match, recast(shown, EditableCopy), recast(shown, PublicCopy))
             check_as_shown(facts, expect)
             if (copy := replace(copy, **details)) != facts.copy:
@@ -69,7 +69,7 @@ class CopyService(Service):
             if copy.status == "on_hold" and not copy.for_loan:
                 copy = release(work, facts.title, copy)
             work.copies.save(copy)
-            return _view(copy, facts.title, loan)
+            return view_of(copy, facts.title, loan)
 
         return await self.transactions.change(caller, decide)
 
@@ -115,7 +115,7 @@ def add_copy(
     return copy
 
 
-def _view(copy: Copy, title: Title, open_loan: Loan | None) -> CopyView:
+def view_of(copy: Copy, title: Title, open_loan: Loan | None) -> CopyView:
     due_on = open_loan.due_on if open_loan else None
     return recast(copy, CopyView, due_on=due_on, type=title.type_of(copy))
 

@@ -12,6 +12,7 @@ from libraryd.services.notices import NoticeService
 from libraryd.services.policy import PolicyService
 from libraryd.services.privacy import PrivacyService
 from libraryd.services.reports import ReportService
+from libraryd.services.stocktake import StocktakeService
 from libraryd.storage.caching_books import CachingBookRepository
 from libraryd.storage.transactions import Transactions
 
@@ -34,3 +35,4 @@ class LibraryService:
         self.policy = PolicyService(transactions)
         self.privacy = PrivacyService(transactions)
         self.reports = ReportService(transactions)
+        self.stocktake = StocktakeService(transactions)

@@ -1,7 +1,7 @@
 """Taking members out of the library's memory: all at once, or as `history_days` go by."""
 
 import asyncio
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from libraryd.domain.accounts import check_erasable
 from libraryd.domain.editing import check_etag
@@ -16,6 +16,12 @@ T = TypeVar("T")
 
 
 class PrivacyService(Service):
+    async def disclose(self, caller: Caller, member_id: int) -> dict[str, Any]:
+        work = self.transactions.read(caller)
+        dossier, policy = await work.dossiers.get(member_id), await work.policy.current()
+        money = {"currency": policy.currency, "currency_decimals": policy.currency_decimals}
+        return {"exported_at": work.now, **money, **dossier}
+
     async def erase(self, caller: Caller, member_id: int) -> None:
         async def erase(work: UnitOfWork) -> None:
             account = await work.members.get(member_id)

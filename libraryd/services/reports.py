@@ -7,15 +7,18 @@ from libraryd.services.service import Service
 
 
 class ReportService(Service):
-    async def overdue(self, caller: Caller, page: PageRequest) -> Page[OverdueLine]:
+    async def overdue(
+        self, caller: Caller, page: PageRequest, group: str | None = None
+    ) -> Page[OverdueLine]:
         work = self.transactions.read(caller)
         today = await work.today()
-        return (await work.reports.overdue(today.date, page)).map(
+        return (await work.reports.overdue(today.date, page, group)).map(
             lambda row: OverdueLine(
                 row.record.view(today),
                 row.name,
                 row.category,
                 row.record.loan.late_days(today.date, today.policy.calendar),
+                row.group,
             )
         )
 

@@ -25,7 +25,7 @@ _FIRST: Expression = literal_column("0")
 async def stored_spellings(
     session: Session, column: Column[Any], codes: Iterable[str]
 ) -> dict[str, str]:
-    """For codes with no exact match: the stored code, of those that have just one."""
+    """The stored code, for each that has just one. Any other is exact, or else unknown."""
     choices = {code: _choices(code) for code in codes if code.lower() != code.upper()}
     return dict(await session.all(_walk(column), choices=as_json(choices))) if choices else {}
 

@@ -140,6 +140,12 @@ copies = Table(
 copy_is_left_over = copies.c.ended_hold_id.is_not(None)
 Index("copies_by_book", copies.c.book_id, copies.c.id)
 Index("left_over_copies", copies.c.id, postgresql_where=copy_is_left_over)
+# Digits after a decimal point or a Cutter letter count one by one, so 823.12 is before 823.9.
+_digit_by_digit = map(constant, [r"(?<=\d\.\d*|\d.*[A-Z]\d*)\d", r"\&.", "g"])
+_call_number = func.regexp_replace(copies.c.call_number, *_digit_by_digit)
+shelf_order = [in_any_case(copies.c.location), as_read(_call_number), copies.c.id]
+copy_has_a_place = copies.c.location.is_not(None) | copies.c.call_number.is_not(None)
+Index("copies_by_shelf", *shelf_order, postgresql_where=copy_has_a_place)
 
 # An erased member keeps a row with no card, so that their loans and entries still add up.
 members = Table(

@@ -13,6 +13,7 @@ from libraryd.storage.query import Facts, string
 from libraryd.storage.repositories.answers import AnswerRepository
 from libraryd.storage.repositories.books import BookRepository
 from libraryd.storage.repositories.copies import CopyRepository
+from libraryd.storage.repositories.dossier import DossierRepository
 from libraryd.storage.repositories.exports import ExportRepository
 from libraryd.storage.repositories.history import HistoryRepository
 from libraryd.storage.repositories.holds import HoldRepository
@@ -25,6 +26,7 @@ from libraryd.storage.repositories.notices import NoticeRepository
 from libraryd.storage.repositories.policy import PolicyMemo, PolicyRepository
 from libraryd.storage.repositories.privacy import PrivacyRepository
 from libraryd.storage.repositories.reports import ReportRepository
+from libraryd.storage.repositories.stocktake import StocktakeRepository
 from libraryd.storage.session import Session
 
 _VERSION = Facts("get version", int, select(version_of(string("kind"), 0)))
@@ -41,6 +43,7 @@ class UnitOfWork:
         self.answers = AnswerRepository(session)
         self.books = BookRepository(session)
         self.copies = CopyRepository(session)
+        self.dossiers = DossierRepository(session)
         self.exports = ExportRepository(session)
         self.history = HistoryRepository(session)
         self.holds = HoldRepository(session)
@@ -53,6 +56,7 @@ class UnitOfWork:
         self.policy = PolicyRepository(session, memo, trusts_memo)
         self.privacy = PrivacyRepository(session)
         self.reports = ReportRepository(session)
+        self.stocktake = StocktakeRepository(session)
 
     async def today(self) -> Today:
         return (await self.policy.current()).at(self.now)

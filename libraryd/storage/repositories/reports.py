@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from sqlalchemy import exists, func, select, union_all
+from sqlalchemy import Integer, cast, exists, func, literal_column, select, true, union_all
 from sqlalchemy.dialects.postgresql import insert
 
 from libraryd.domain.loans import LoanRecord
@@ -11,12 +11,13 @@ from libraryd.storage.paging import Listing
 from libraryd.storage.query import (
     Query,
     Statement,
-    array_of,
     constant,
     day,
     record,
     scalar,
+    string,
 )
+from libraryd.storage.repositories.copies import CAN_FILL_A_HOLD
 from libraryd.storage.repositories.holds import HOLD, IN_LINE, IS_WAITING, line
 from libraryd.storage.repositories.loans import (
     BY_DUE_DATE,
@@ -25,15 +26,18 @@ from libraryd.storage.repositories.loans import (
     LOANS_WITH_NAMES,
 )
 from libraryd.storage.session import Repository
+from libraryd.storage.sorting import in_any_case
 from libraryd.storage.tables import (
     books,
     copies,
+    copy_has_a_place,
     copy_is_left_over,
     daily_loans,
     hold_is_live,
     holds,
     loans,
     members,
+    shelf_order,
 )
 
 
@@ -42,6 +46,7 @@ class OverdueLoan:
     record: LoanRecord
     name: str
     category: str | None
+    group: str | None
 
 
 _OVERDUE = Listing(
@@ -51,9 +56,25 @@ _OVERDUE = Listing(
     .select_from(LOANS_WITH_NAMES)
     .where(IS_OVERDUE),
     BY_DUE_DATE,
+    {"group": in_any_case(members.c.group) == in_any_case(string("group"))},
 )
 
-_ON_SHELF = (copies.c.book_id == holds.c.book_id) & (copies.c.status == constant("available"))
+_on_shelf = (
+    select(copies)
+    .where(copies.c.book_id == holds.c.book_id, CAN_FILL_A_HOLD)
+    .order_by(~copy_has_a_place, *shelf_order)
+    .correlate(holds)
+)
+_first = (
+    _on_shelf.with_only_columns(
+        *copies.c["location", "call_number"],
+        cast(~copy_has_a_place, Integer).label("is_unplaced"),
+        shelf_order[0].label("shelf"),
+        shelf_order[1].label("place"),
+    )
+    .limit(literal_column("1"))
+    .lateral("first")
+)
 _TO_FETCH = Listing(
     "fetch report",
     FetchLine,
@@ -63,18 +84,14 @@ _TO_FETCH = Listing(
             books,
             book_id=books.c.id,
             waiting=scalar(select(func.count()).where(IN_LINE), line),
-            barcodes=scalar(
-                select(array_of(copies.c.barcode, copies.c.id)).where(_ON_SHELF), copies
-            ),
+            barcodes=func.array(_on_shelf.with_only_columns(copies.c.barcode).scalar_subquery()),
+            location=_first.c.location,
+            call_number=_first.c.call_number,
         )
     )
-    .select_from(holds.join(books))
-    .where(
-        IS_WAITING,
-        ~exists().where(IN_LINE, line.c.id < holds.c.id),  # one line for each title
-        exists().where(_ON_SHELF),
-    ),
-    [holds.c.id],
+    .select_from(holds.join(books).join(_first, true()))
+    .where(IS_WAITING, ~exists().where(IN_LINE, line.c.id < holds.c.id)),  # one for each title
+    [*_first.c["is_unplaced", "shelf", "place"], holds.c.id],
 )
 
 _ended = holds.alias("ended")
@@ -128,8 +145,8 @@ _LOANS_PER_DAY = Query(
 
 
 class ReportRepository(Repository):
-    async def overdue(self, today: date, page: PageRequest) -> Page[OverdueLoan]:
-        return await _OVERDUE.page(self._session, page, today=today)
+    async def overdue(self, today: date, page: PageRequest, group: str | None) -> Page[OverdueLoan]:
+        return await _OVERDUE.page(self._session, page, today=today, group=group)
 
     async def to_fetch(self, page: PageRequest) -> Page[FetchLine]:
         return await _TO_FETCH.page(self._session, page)

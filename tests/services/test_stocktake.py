@@ -1,0 +1,97 @@
+from tests.support.databases import sql
+from tests.support.invariants import check_tables
+from tests.support.lending import listed, mark, owes, status_of, stock
+
+# In the order in which they stand.
+PLACES = [
+    ("Bay 2", "92 LIN"),
+    ("Bay 2", "823 ABC"),
+    ("bay 2", "823.12 ZED"),
+    ("Bay 2", "823.9 ABC v.2"),
+    ("Bay 2", "823.9 ABC v.10"),
+    ("Bay 10", "QA9 .B3"),
+    ("Bay 10", "QA76.73.P225"),
+    ("Bay 10", "QA76.73.P98"),
+    (None, None),
+]
+
+
+async def place(desk, barcode, location, call_number=None):
+    await desk.send_ok("PATCH", f"/v1/copies/{barcode}", location=location, call_number=call_number)
+
+
+async def test_lists_are_in_shelf_order(desk):
+    await desk.add_member("A")
+    for number, where in reversed(list(enumerate(PLACES))):
+        book = await desk.add_book(f"spare{number}", str(number), f"ref{number}")
+        await place(desk, number, *where)
+        await desk.send_ok("PATCH", f"/v1/copies/ref{number}", for_loan=False)
+        await desk.place_hold("A", book)
+    lines = await desk.items("/v1/reports/to-fetch", limit=2)
+    assert [(line["location"], line["call_number"]) for line in lines] == PLACES
+    assert lines[0]["barcodes"] == ["0", "spare0"]
+    for path in ("/v1/reports/unseen", "/v1/reports/idle"):
+        found = await listed(desk, path, "barcode", since="2020-01-01", limit=3)
+        assert (found[:8], len(set(found))) == (list("01234567"), 27)
+        here = await listed(desk, path, "barcode", since="2020-01-01", location="BAY 2", limit=2)
+        assert here == list("01234")
+    assert await listed(desk, "/v1/reports/locations", "location", limit=1) == ["Bay 2", "Bay 10"]
+
+
+async def test_a_sighting_says_what_is_wrong_and_changes_only_the_day(desk, clock, database_url):
+    book = await stock(desk, "A B", "right anywhere wrong out lost withdrawn kept")
+    await place(desk, "right", "ΠΟΊΗΣΗΣ")
+    await place(desk, "wrong", "Films")
+    await desk.lend("A", "out")
+    await mark(desk, "lost", "lost")
+    await mark(desk, "withdrawn", "withdrawn")
+    await desk.place_hold("B", book)
+    await desk.take_back("kept")
+    clock.advance(days=1)
+    findings = {"right": None, "anywhere": None, "wrong": "misshelved", "kept": "misshelved"}
+    findings |= {"out": "on_loan", "lost": "lost", "withdrawn": "withdrawn"}
+    for barcode, finding in findings.items():
+        before = await desk.read(f"/v1/copies/{barcode}")
+        seen = await desk.send_ok("POST", "/v1/sightings", barcode=barcode, location="ποίησης")
+        after = before | {"last_seen_on": str(clock.now.date())}
+        assert seen == {"copy": after, "title": "Emma", "finding": finding}
+        assert await desk.read(f"/v1/copies/{barcode}") == after
+    assert (await desk.send_ok("POST", "/v1/sightings", barcode="WRONG"))["finding"] is None
+    assert await desk.refusal("POST", "/v1/sightings", barcode="x") == (404, "copy_not_found")
+    check_tables(database_url)
+
+
+async def test_only_copies_that_are_still_unseen_are_marked_lost(desk, clock, database_url):
+    clock.set("2026-03-02")
+    barcodes = ["earlier", "imported", "late", "missing", "out", "returned", "sighted"]
+    await stock(desk, "A", " ".join(barcodes))
+    for barcode in ("earlier", "imported", "out", "returned"):
+        await desk.lend("A", barcode)
+    await desk.take_back("earlier")
+    clock.set("2026-03-03")
+    await desk.take_back("imported")
+    sql(database_url, "UPDATE copies SET last_seen_on = NULL WHERE barcode = 'imported'")
+    await desk.take_back("returned")
+    await desk.send_ok("POST", "/v1/sightings", barcode="sighted")
+    unseen = await listed(desk, "/v1/reports/unseen", "barcode", "last_seen_on", since="2026-03-03")
+    assert unseen == [("earlier", "2026-03-02"), ("late", None), ("missing", None)]
+    idle = await listed(desk, "/v1/reports/idle", "barcode", since="2026-03-02")
+    assert idle == ["late", "missing", "sighted"]
+
+    await desk.send_ok("POST", "/v1/sightings", barcode="late")
+    asked = [*barcodes, "MISSING", "unknown"]
+    losses = await desk.send_ok("POST", "/v1/losses", barcodes=asked, since="2026-03-03")
+    skipped = ["imported", "late", "out", "returned", "sighted", "unknown"]
+    assert losses == {"lost": ["earlier", "missing"], "skipped": skipped}
+    assert (await status_of(desk, "earlier"), await owes(desk, "A")) == ("lost", (0, 0))
+    assert await desk.items("/v1/reports/unseen", since="2026-03-03") == []
+
+
+async def test_the_overdue_list_is_by_group(desk, clock):
+    await desk.add_book("1", "2", "3")
+    for card, group in [("1", "4B"), ("2", "5A"), ("3", None)]:
+        await desk.add_member(card, group=group)
+        await desk.lend(card, card)
+    clock.advance(days=60)
+    assert await listed(desk, "/v1/reports/overdue", "group") == ["4B", "5A", None]
+    assert await listed(desk, "/v1/reports/overdue", "group", group="4b") == ["4B"]
