@@ -62,8 +62,7 @@ async def changes_per_second(library, seconds):
 
 
 def _template(value):
-    value = f"{{{value[0]}}}" if isinstance(value, list) else str(value)
-    value = value.replace(str(SAMPLE), "%1$s").replace(str(SAMPLE_LOAN), "%2$s")
+    value = str(value).replace(str(SAMPLE), "%1$s").replace(str(SAMPLE_LOAN), "%2$s")
     return re.sub(r'"version":\d+', '"version":%3$s', value)
 
 

@@ -56,11 +56,11 @@ async def measure(library, report, rounds, seconds):
         return medians[name][column] / medians[BASELINE][column]
 
     report.targets()
-    for column, kind in [(0, "Checkouts"), (2, "Returns")]:
-        report.target(f"{kind} per second, times the port's", ratio(SHIPPED, column), at_least=4)
-        report.target(f"{kind} with `Idempotency-Key`", ratio(WITH_KEYS, column), at_least=3.5)
-        report.target(f"{kind}' p99, times the port's", ratio(SHIPPED, column + 1), at_most=0.25)
-    report.target("Book reads per second, times the port's", ratio(SHIPPED, 4), at_least=1)
+    for column, kind, p99 in [(0, "Checkouts", 0.12), (2, "Returns", 0.15)]:
+        report.target(f"{kind} per second, times the port's", ratio(SHIPPED, column), at_least=10)
+        report.target(f"{kind} with `Idempotency-Key`", ratio(WITH_KEYS, column), at_least=10)
+        report.target(f"{kind}' p99, times the port's", ratio(SHIPPED, column + 1), at_most=p99)
+    report.target("Book reads per second, times the port's", ratio(SHIPPED, 4), at_least=1.5)
 
 
 async def _one_round(library, contender, seconds, seed):

@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any, Literal
 
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import ARRAY, Insert, insert
+from sqlalchemy.dialects.postgresql import Insert, insert
 
 from libraryd.storage.connection import Connection
 from libraryd.storage.failures import StorageFault
@@ -61,7 +61,7 @@ class Changes:
     def __init__(self, *, read_only: bool = False) -> None:
         self.read_only = read_only
         self.versions: dict[Subject, int] = {}
-        self.policies: set[str] = set()  # the revision that was decided on
+        self.policies: set[str] = set()  # the revision decided on; of two, one has moved
         self.guarded: set[Subject] = set()  # also what is new, and the copies of a guarded title
         self.rows: dict[Writer, dict[object, Any]] = {}
         self.afterwards: list[tuple[Statement, dict[str, object]]] = []
@@ -103,7 +103,7 @@ class Changes:
     def guards(self) -> dict[str, Any]:
         # Sorted, so that all transactions lock in one order and none can deadlock.
         seen = [{"kind": k, "id": i, "version": v} for (k, i), v in sorted(self.versions.items())]
-        return {"new_versions": as_json(seen), "revisions": list(self.policies)}
+        return {"new_versions": as_json(seen), "revision": " ".join(self.policies) or None}
 
     async def write(self, connection: Connection, lock_timeout: str = "0") -> None:
         """Raises Conflict, with nothing written, if a guard objects."""
@@ -132,15 +132,13 @@ def _claim(step: str) -> Insert:
     return insert(versions).from_select(["kind", "id", "version"], claimed)
 
 
-def _policy_has_moved(row: sa.FromClause) -> Expression:
-    return row.c.revision != sa.any_(sa.bindparam("revisions", type_=ARRAY(sa.Text)))
-
-
-_seen = _sent(versions)
+_seen, _revision = _sent(versions), string("revision")
 _keep = {"version": versions.c.version}
 LOCK = Statement("lock", _claim("0").on_conflict_do_update(versions.primary_key, set_=_keep))
 _moved = sa.exists().where(_seen.c.version != version_of(_seen.c.kind, _seen.c.id))
-CHECK = Statement("check facts", sa.select(lost_race).where(_moved | _policy_has_moved(policy)))
+CHECK = Statement(
+    "check facts", sa.select(lost_race).where(_moved | (policy.c.revision != _revision))
+)
 
 
 @cache
@@ -154,7 +152,7 @@ def _guarded_write(writers: frozenset[Writer]) -> Statement:
     statement = sa.select(
         sa.func.set_config(constant("lock_timeout"), string("lock_timeout"), sa.true()),
         sa.select(sa.func.count()).select_from(guard.cte("guard")).scalar_subquery(),
-        sa.select(sa.case((_policy_has_moved(held), lost_race))).scalar_subquery(),
+        sa.select(sa.case((held.c.revision != _revision, lost_race))).scalar_subquery(),
     )
     for writer in sorted(writers, key=lambda writer: writer.table.name):
         rows = sa.select(*_sent(writer.table).c[tuple(writer.columns)])
