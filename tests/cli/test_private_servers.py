@@ -29,15 +29,17 @@ PID_FILES = ("postgres/data/postmaster.pid", "redis/data/redis.pid")
 # Stands in for a command: uses both servers until its input ends. Like `libraryd serve`, it
 # takes its time over Ctrl+C.
 COMMAND = """
-import signal, sys
+import os, select, signal, sys
 from pathlib import Path
 from libraryd.cli.private import private_postgres, private_redis
 
 data_dir = Path(sys.argv[1])
 with private_postgres(data_dir) as database_url, private_redis(data_dir) as redis_url:
-    signal.signal(signal.SIGINT, lambda *_: print("closing", flush=True))
+    signal.signal(signal.SIGINT, lambda *_: os.write(1, b"closing\\n"))
     print(database_url, redis_url, flush=True)
-    sys.stdin.read()
+    # In turns: Python's handler would not run for a signal that came just before a blocking read.
+    while not select.select([sys.stdin], [], [], 0.05)[0]:
+        pass
 """
 
 

@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
-import redis
-
 from libraryd.cli.private.server import ANSWER_SECONDS, FOLDER, Server
 
 
@@ -58,6 +56,8 @@ class _Redis(Server):
         return self.spawn(lock, self._program, self.data, arguments)
 
     def is_ready(self, socket: Path) -> bool:
+        import redis  # slow to load, and most commands start no Redis
+
         try:
             with redis.Redis.from_url(_url(socket), socket_timeout=ANSWER_SECONDS) as client:
                 return bool(client.ping())
