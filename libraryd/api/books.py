@@ -11,6 +11,7 @@ from libraryd.api.values import (
     Code,
     Format,
     Isbn,
+    Label,
     ListQuery,
     PathId,
     Title,
@@ -19,7 +20,7 @@ from libraryd.api.values import (
     Year,
     body,
 )
-from libraryd.domain.books import AddedBook, Book, ListedBook
+from libraryd.domain.books import AddedBook, Book, Choice, ListedBook
 from libraryd.domain.fields import MAX_COUNT
 from libraryd.domain.paging import Page
 
@@ -48,7 +49,10 @@ class BookChanges(_Details, total=False):
 
 
 class BookQuery(ListQuery):
-    q: Words = Field(None, description="Words of the title or author, an ISBN or a barcode")
+    q: Words = Field(None, description="Words, an ISBN, a barcode or a call number's beginning")
+    format: Label = None
+    location: Label = None
+    available: Literal["true"] | None = Field(None, description="Only those on the shelf")
     sort: Literal["title", "-title", "author", "-author", "year", "-year"] | None = None
 
 
@@ -66,6 +70,16 @@ async def add_book(call: Staff, book: NewBook) -> AddedBook:
 @router.get("/v1/books")
 async def find_books(call: AnyoneOrKey, query: Annotated[BookQuery, Query()]) -> Page[ListedBook]:
     return await call.library.books.find(call.caller, query.page, **query.wanted)
+
+
+@router.get("/v1/formats")
+async def list_formats(call: AnyoneOrKey, query: Annotated[ListQuery, Query()]) -> Page[Choice]:
+    return await call.library.books.formats(call.caller, query.page)
+
+
+@router.get("/v1/locations")
+async def list_locations(call: AnyoneOrKey, query: Annotated[ListQuery, Query()]) -> Page[Choice]:
+    return await call.library.books.locations(call.caller, query.page)
 
 
 @router.patch("/v1/books/{id}")

@@ -38,6 +38,13 @@ class ListedBook(Book):
 
 
 @dataclass(frozen=True, slots=True)
+class Choice:
+    """A format or location that is in use, and so can be searched by."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
 class Copy:
     id: int
     book_id: int

@@ -1,8 +1,13 @@
-"""Text as search compares it: no case, accents, strokes or punctuation."""
+"""Text as search compares it: no case, accents, strokes or punctuation.
+
+Rows store what this gives, so a change may only add words, and needs a new edition: see
+storage/lookup.py.
+"""
 
 import re
 import unicodedata
 from collections.abc import Callable
+from typing import Any
 
 import regex
 from anyascii import anyascii
@@ -20,14 +25,24 @@ _APOSTROPHE = re.compile("['`´‘’ʻʼʹʺʾʿ]")
 _ACCENT = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Hebrew}\p{Arabic}])\p{M}+")
 _STROKED = regex.compile(r"(?V1)[\p{Latin}--\p{ASCII}]")
 _DIGRAPHS = {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"}
-_OTHER_SPELLINGS: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
+# Gaps that writers disagree about: 해리 포터, 哈利·波特, and the half-space of Persian.
+_GAP = regex.compile(f"(?<=[{_UNSPACED}]) +(?=[{_UNSPACED}])|[·・\u200c]")
+_OTHER_SPELLINGS: list[tuple[Any, str | Callable[[re.Match[str]], str]]] = [
     (_APOSTROPHE, " "),
     (re.compile(r"(?<=\w)[-.,](?=\w)|(?<=\b\w)\. (?=\w\.)"), ""),  # Spider-Man, 20,000, C. S.
-    (re.compile("[·・]"), ""),  # between the parts of a name, as in 哈利·波特
+    (_GAP, ""),
     (re.compile("&"), " and "),
     (re.compile("[äöüøå]", re.IGNORECASE), lambda letter: _DIGRAPHS[letter[0].lower()]),
 ]
-_MAY_VARY = re.compile("[^A-Za-z0-9 ]")
+_MAY_VARY = re.compile("[^A-Za-z0-9 \n]")
+_SIGNED = re.compile(r"(?<![a-z0-9])[a-z]{1,20}(?:\+\+?|#)")
+_SAME_LETTER = {
+    **str.maketrans("ٱةەہىیےک", "اهههيييك"),  # as Arabic, Persian and Urdu keyboards give them
+    **dict.fromkeys([0x640, *range(0x64B, 0x653)]),  # the stroke that lengthens, and vowels on it
+    **{zero + digit: str(digit) for zero in (0x660, 0x6F0) for digit in range(10)},
+    **{katakana: katakana - 0x60 for katakana in range(0x30A1, 0x30F7)},  # to hiragana
+}
+_JOINED_ARTICLE = re.compile("^(?:(?:[وفبك]?ال|لل)(?=..)|ה(?=...))")  # Arabic and Hebrew
 
 
 def words(text: str) -> list[str]:
@@ -50,9 +65,25 @@ def searchable_words(text: str) -> set[str]:
     for pattern, replacement in _OTHER_SPELLINGS if _MAY_VARY.search(text) else ():
         if (respelt := pattern.sub(replacement, text)) != text:
             found.update(words(respelt))
-    if not text.isascii() and _ANY_UNSPACED.search(text):  # a run's last character begins no pair
-        found.update(run[-1] for run, _ in _RUN.findall(_folded(text)) if run)
-    return found
+    if not text.isascii():
+        if _ANY_UNSPACED.search(text):  # a run's last character begins no pair
+            found.update(run[-1] for run, _ in _RUN.findall(_folded(text)) if run)
+        found = found.union(*map(forms, found))
+    return found.union(signed_words(text))
+
+
+def forms(word: str) -> list[str]:
+    """The word, then with look-alike letters made one, then without an article joined to it."""
+    if word.isascii():
+        return [word]
+    plain = word.translate(_SAME_LETTER) or word
+    return list(dict.fromkeys([word, plain, _JOINED_ARTICLE.sub("", plain)]))
+
+
+def signed_words(text: str) -> list[str]:
+    """Names such as C++ and F#, of which `words` gives only the letters."""
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text).replace("♯", "#")
+    return _SIGNED.findall(text.lower()) if "+" in text or "#" in text else []
 
 
 def article_and_rest(text: str) -> tuple[str | None, str]:

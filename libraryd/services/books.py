@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from libraryd.domain.books import AddedBook, Book, ListedBook, check_year
+from libraryd.domain.books import AddedBook, Book, Choice, ListedBook, check_year
 from libraryd.domain.editing import check_etag
 from libraryd.domain.errors import Refused
 from libraryd.domain.holds import Title
@@ -78,4 +78,10 @@ class BookService(Service):
         return await self._cached.get(caller, book_id)
 
     async def find(self, caller: Caller, page: PageRequest, **wanted: Any) -> Page[ListedBook]:
-        return await self.transactions.read(caller).books.find(page, **wanted)
+        return await self.transactions.read(caller).catalogue.find(page, **wanted)
+
+    async def formats(self, caller: Caller, page: PageRequest) -> Page[Choice]:
+        return (await self.transactions.read(caller).catalogue.formats(page)).map(Choice)
+
+    async def locations(self, caller: Caller, page: PageRequest) -> Page[Choice]:
+        return (await self.transactions.read(caller).catalogue.locations(page)).map(Choice)

@@ -21,10 +21,12 @@ from libraryd.runtime.telemetry import Telemetry
 from libraryd.services.holds import HoldService
 from libraryd.services.privacy import PrivacyService
 from libraryd.storage.repositories.privacy import Link
+from libraryd.storage.repositories.stale_words import Searchable
 from libraryd.storage.transactions import Transactions
 from libraryd.storage.unit_of_work import UnitOfWork
 
 BATCH_SIZE = 1000
+WORDS_BATCH_SIZE = 200  # lending waits for a title or member that is being saved
 KEEP_ANSWERS = timedelta(hours=24)
 
 log = structlog.get_logger()
@@ -56,6 +58,8 @@ class OverdueScanner:
         began, result, work = time.monotonic(), ScanResult(), self._transactions.upkeep()
         with self._telemetry.span("overdue scan"):
             today = await work.today()
+            await self._renew_words(work, "book")
+            await self._renew_words(work, "member")
             result.overdue = await work.loans.count_overdue(today.date)
             self._overdue = [Observation(result.overdue)]
             await work.reports.total_up_loans(today.date - timedelta(CHART_DAYS))
@@ -85,6 +89,18 @@ class OverdueScanner:
             await self._transactions.upkeep().today()  # in an outage this ends the scan
             log.warning("scan skipped a change", error=error)
             return None
+
+    async def _renew_words(self, work: UnitOfWork, kind: Searchable) -> None:
+        """After an upgrade, so that search finds old rows in every way that it finds new ones."""
+
+        async def save_again(ids: list[int]) -> int:
+            change = self._transactions.change
+            return await change(SCANNER, lambda work: work.stale_words.save_again(kind, ids))
+
+        last = 0
+        while self._goes_on and (ids := await work.stale_words.ids(kind, last, WORDS_BATCH_SIZE)):
+            await self._unless_it_fails(partial(save_again, ids))
+            last = ids[-1]
 
     async def _unlink(
         self, unlink: Callable[[Caller, list[Link]], Awaitable[int]], links: list[Link]

@@ -1,9 +1,11 @@
 """A list that can be searched, filtered and sorted, in any combination."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Select, or_
+from sqlalchemy import Select, or_, true
 
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.storage.paging import Listing, page_through
@@ -12,7 +14,18 @@ from libraryd.storage.session import Session
 from libraryd.storage.sorting import Order
 
 T = TypeVar("T")
-Tier = tuple[Expression, Sequence[Expression]]  # which rows, and the key that orders them
+Search = Mapping[str, object]  # a value for each parameter of the tiers
+
+
+@dataclass(frozen=True)
+class Tier:
+    """The rows that match in one way. It is skipped if the parameter that it `needs` is None."""
+
+    needs: str | None
+    match: Expression
+    key: Sequence[Expression]
+    # It reads another table, so no index could give its rows in one order with the others'.
+    is_sorted_apart: bool = False
 
 
 class Finder(Generic[T]):
@@ -28,37 +41,47 @@ class Finder(Generic[T]):
         orders: Mapping[str, Order],
         filters: Mapping[str, Expression],
     ) -> None:
-        def listing(
-            key: Sequence[Expression], *conditions: Expression, descending: bool = False
-        ) -> Listing[T]:
-            # Not prepared: the best plan depends on how common the words and filters' values are.
-            rows = select.where(*conditions)
-            return Listing(name, row_type, rows, key, filters, descending, prepare=False)
-
-        matches = [match for match, _ in tiers]
-        self._listings: dict[tuple[bool, str | None], list[Listing[T]]] = {
-            (False, None): [listing([id])],
-            (True, None): [
-                listing(key, match, *(better.is_not(True) for better in matches[:n]))
-                for n, (match, key) in enumerate(tiers)
-            ],
-        }
-        for is_search, conditions in [(False, []), (True, [or_(*matches)])]:
-            for column, order in orders.items():
-                for sort, descending in [(column, False), (f"-{column}", True)]:
-                    self._listings[is_search, sort] = [
-                        listing(order.key, part, *conditions, descending=descending)
-                        for part in (order.key[0] > order.blank, order.key[0] <= order.blank)
-                    ]
+        self._name, self._row_type, self._select = name, row_type, select
+        self._everything, self._tiers = Tier(None, true(), [id]), tiers
+        self._orders, self._filters = orders, filters
+        self._listings = cache(self._build)
 
     async def page(
         self,
         session: Session,
         request: PageRequest,
-        search: Mapping[str, object],
+        searches: Sequence[Search],
         sort: str | None,
         **filters: object,
     ) -> Page[T]:
-        """`search` holds the tiers' parameters, or nothing."""
-        listings = self._listings[bool(search), sort]
-        return await page_through(session, listings, request, **search, **filters)
+        """Of the first search that finds anything. With no searches, of the whole list."""
+        listings = self._listings(bool(searches), sort)
+        for search in searches or [{}]:
+            if (page := await page_through(session, listings, request, **search, **filters)).items:
+                break
+        return page
+
+    def _build(self, is_search: bool, sort: str | None) -> list[Listing[T]]:
+        tiers = self._tiers if is_search else [self._everything]
+        if sort is None:
+            return [self._listing(tier, tiers[:n]) for n, tier in enumerate(tiers)]
+        order = self._orders[sort.removeprefix("-")]
+        together = or_(*(tier.match for tier in tiers if not tier.is_sorted_apart))
+        tiers = [Tier(None, together, order.key), *(t for t in tiers if t.is_sorted_apart)]
+        return [
+            self._listing(Tier(tier.needs, tier.match & part, order.key), tiers[:n], sort[0] == "-")
+            for n, tier in enumerate(tiers)
+            for part in (order.key[0] > order.blank, order.key[0] <= order.blank)
+        ]
+
+    def _listing(self, tier: Tier, earlier: Sequence[Tier], descending: bool = False) -> Listing[T]:
+        return Listing(
+            self._name,
+            self._row_type,
+            self._select.where(tier.match, *(each.match.is_not(True) for each in earlier)),
+            tier.key,
+            self._filters,
+            descending,
+            prepare=False,  # the best plan depends on how common the words and values are
+            needs=tier.needs,
+        )

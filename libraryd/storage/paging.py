@@ -35,6 +35,7 @@ class Listing(Generic[T]):
     filters: Mapping[str, Expression] = field(default_factory=dict)
     newest_first: bool = False
     prepare: bool = True
+    needs: str | None = None  # a parameter without which there are no rows
     _queries: dict[object, Query[tuple[T, list[Any]]]] = field(default_factory=dict, init=False)
 
     async def page(self, session: Session, request: PageRequest, **values: Any) -> Page[T]:
@@ -44,6 +45,8 @@ class Listing(Generic[T]):
         self, session: Session, after: Sequence[Any], limit: int, values: Mapping[str, Any]
     ) -> list[tuple[T, list[Any]]]:
         """Each row with its key."""
+        if self.needs and values[self.needs] is None:
+            return []
         shape = (tuple(name for name in self.filters if values.get(name) is not None), bool(after))
         if shape not in self._queries:
             self._queries[shape] = self._build(*shape)

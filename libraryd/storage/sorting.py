@@ -31,3 +31,8 @@ def as_read(text: Expression) -> Expression:
 def in_any_case(text: Expression) -> Expression:
     """Capitals, since they also join ß with ss, and the two forms of sigma."""
     return func.upper(as_read(text), type_=Text)
+
+
+def as_typed(code: Expression) -> Expression:
+    """Without spaces or ASCII capitals, byte by byte, so that its beginning gives a range."""
+    return func.lower(func.replace(code.collate("C"), constant(" "), _NO_TEXT), type_=Text)

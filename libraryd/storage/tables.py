@@ -30,8 +30,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB, TSVECTOR
 
+from libraryd.storage.lookup import is_stale
 from libraryd.storage.query import constant
-from libraryd.storage.sorting import CREATE_READING_ORDER, Order, as_read, in_any_case
+from libraryd.storage.sorting import CREATE_READING_ORDER, Order, as_read, as_typed, in_any_case
 
 metadata = MetaData()
 event.listen(metadata, "before_create", DDL(CREATE_READING_ORDER))  # type: ignore[no-untyped-call]
@@ -110,6 +111,8 @@ Index("books_by_isbn", books.c.isbn, postgresql_where=books.c.isbn.is_not(None))
 Index("books_by_fingerprint", books.c.fingerprint)
 Index("books_by_sort_key", books.c.sort_key, books.c.id)
 Index("books_by_word", books.c.words, postgresql_using="gin")
+Index("stale_books", books.c.id, postgresql_where=is_stale(books))
+Index("books_by_format", books.c.format)
 _in_brackets = func.split_part(books.c.title, constant(" ("), literal_column("2"))  # "Vol. 2)"
 _no_year = literal_column("-10000", Integer)
 book_orders = {
@@ -146,6 +149,18 @@ _call_number = func.regexp_replace(copies.c.call_number, *_digit_by_digit)
 shelf_order = [in_any_case(copies.c.location), as_read(_call_number), copies.c.id]
 copy_has_a_place = copies.c.location.is_not(None) | copies.c.call_number.is_not(None)
 Index("copies_by_shelf", *shelf_order, postgresql_where=copy_has_a_place)
+Index(
+    "copies_by_location",
+    copies.c.location,
+    copies.c.book_id,
+    postgresql_where=copies.c.location.is_not(None),
+)
+Index(
+    "copies_by_call_number",
+    as_typed(copies.c.call_number),
+    copies.c.book_id,
+    postgresql_where=copies.c.call_number.is_not(None),
+)
 
 # An erased member keeps a row with no card, so that their loans and entries still add up.
 members = Table(
@@ -171,6 +186,7 @@ member_is_known = members.c.card.is_not(None)
 Index("members_by_fingerprint", members.c.fingerprint)
 Index("members_by_sort_key", members.c.sort_key, members.c.id)
 Index("members_by_word", members.c.words, postgresql_using="gin")
+Index("stale_members", members.c.id, postgresql_where=is_stale(members))
 member_email = func.lower(members.c.email.collate("C"), type_=Text)
 Index("members_by_email", member_email, members.c.id)
 _by_name = [as_read(members.c.name), members.c.id]

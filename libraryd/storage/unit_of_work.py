@@ -12,6 +12,7 @@ from libraryd.storage.changes import Kind, version_of
 from libraryd.storage.query import Facts, string
 from libraryd.storage.repositories.answers import AnswerRepository
 from libraryd.storage.repositories.books import BookRepository
+from libraryd.storage.repositories.catalogue import CatalogueRepository
 from libraryd.storage.repositories.copies import CopyRepository
 from libraryd.storage.repositories.dossier import DossierRepository
 from libraryd.storage.repositories.exports import ExportRepository
@@ -26,6 +27,7 @@ from libraryd.storage.repositories.notices import NoticeRepository
 from libraryd.storage.repositories.policy import PolicyMemo, PolicyRepository
 from libraryd.storage.repositories.privacy import PrivacyRepository
 from libraryd.storage.repositories.reports import ReportRepository
+from libraryd.storage.repositories.stale_words import StaleWordRepository
 from libraryd.storage.repositories.stocktake import StocktakeRepository
 from libraryd.storage.session import Session
 
@@ -42,6 +44,7 @@ class UnitOfWork:
         self.actions: dict[Action, int] = {}
         self.answers = AnswerRepository(session)
         self.books = BookRepository(session)
+        self.catalogue = CatalogueRepository(session)
         self.copies = CopyRepository(session)
         self.dossiers = DossierRepository(session)
         self.exports = ExportRepository(session)
@@ -57,6 +60,7 @@ class UnitOfWork:
         self.privacy = PrivacyRepository(session)
         self.reports = ReportRepository(session)
         self.stocktake = StocktakeRepository(session)
+        self.stale_words = StaleWordRepository(session)
 
     async def today(self) -> Today:
         return (await self.policy.current()).at(self.now)

@@ -13,6 +13,7 @@ MIB = 2**20
 PUBLIC = {
     *("/", "/livez", "/readyz", "/metrics"),
     *("/v1/books", "/v1/books/{id}", "/v1/books/{id}/copies", "/v1/copies/{barcode}"),
+    *("/v1/formats", "/v1/locations"),
 }
 ADMIN = {
     ("PATCH", "/v1/policy"),

@@ -1,3 +1,6 @@
+import pytest
+
+from tests.support.databases import sql
 from tests.support.lending import listed
 
 QUERIES = {
@@ -85,3 +88,86 @@ async def test_punctuation_may_be_left_out_and_letters_spelt_out(desk):
     for title, query in typed.items():
         assert [book["title"] for book in await desk.items("/v1/books", q=query)] == [title]
     assert await desk.refusal("POST", "/v1/books", title="\u200b") == (422, "invalid_request")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {
+            "해리 포터": ["해리포터"],
+            "어린왕자": ["어린 왕자"],
+            "ハリー・ポッター": ["はりーぽったー"],
+            "Harry Potter": ["harrypotter"],
+            "Database Design": ["data base design"],
+            "کتاب\u200cخانه": ["کتابخانه", "كتاب خانه"],
+        },
+        {
+            "الأمير الصغير": ["امير", "أمير صغ", "الامير", "امیر"],
+            "مدرسة الليل": ["المدرسه", "ليل"],
+            "رحلـــة ١٩٨٤": ["رحله", "1984"],
+            "موسى والبحر": ["موسي", "بحر", "البحر"],
+            "הנסיך הקטן": ["נסיך"],
+        },
+    ],
+)
+async def test_spacing_joined_articles_and_look_alike_letters_do_not_matter(desk, typed):
+    for title in typed:
+        await desk.add_book(title=title)
+    for title, queries in typed.items():
+        for query in queries:
+            assert await listed(desk, "/v1/books", "title", q=query, limit=1) == [title], query
+
+
+async def test_a_sign_tells_names_apart(desk):
+    for title in ["Cats", "C++ Primer", "C# in Depth", "Expert C", "Effective C++11", "深入C＋＋"]:
+        await desk.add_book(title=title)
+    for query, best in {
+        "C++": ["C++ Primer", "Effective C++11", "深入C＋＋"],
+        "c#": ["C# in Depth"],
+        "c": ["Expert C"],
+        "c++ eff": ["Effective C++11"],
+    }.items():
+        found = await listed(desk, "/v1/books", "title", q=query)
+        assert found[: len(best)] == best
+        assert ("Cats" in found) == (query == "c")
+
+
+async def test_every_word_counts_however_common_it_is(desk, database_url):
+    for title in ["The Art of War", "The Art of Zq", "Theory of Zqx", "Thin Air of Zq"]:
+        await desk.add_book(title=title)
+    sql(database_url, "ANALYZE books")
+    assert await listed(desk, "/v1/books", "title", q="the of zq") == [
+        "The Art of Zq",
+        "Theory of Zqx",
+    ]
+    assert await desk.items("/v1/books", q=" ".join(map(str, range(500)))) == []
+
+
+async def test_books_are_found_by_what_they_are_and_where_they_stand(desk):
+    emma = {"subjects": ["Courtship"], "series": "Penguin Classics", "other_titles": ["爱玛"]}
+    await desk.add_book("e1", "e2", title="Emma", **emma)
+    await desk.add_book("f1", title="Emma on Film", format="DVD")
+    await desk.add_book("g1", title="Gone", format="dvd")
+    for barcode, details in {
+        "e1": {"location": "Attic", "call_number": "823.7 AUS"},
+        "e2": {"location": "Main"},
+        "f1": {"location": "attic", "call_number": "E"},
+        "g1": {"location": "Attic", "call_number": "823.9", "status": "withdrawn"},
+    }.items():
+        await desk.send_ok("PATCH", f"/v1/copies/{barcode}", **details)
+    await desk.add_member("ann")
+    await desk.lend("ann", "e1")
+    for query, titles in [
+        *(({"q": q}, ["Emma"]) for q in ["court", "penguin emma", "爱玛", "823.7aus", "E2"]),
+        ({"q": "823", "sort": "-title"}, ["Gone", "Emma"]),
+        ({"q": "82"}, []),
+        ({"q": "e", "sort": "title"}, ["Emma", "Emma on Film"]),
+        ({"format": "Dvd"}, ["Emma on Film", "Gone"]),
+        ({"format": "map"}, []),
+        ({"location": "ATTIC"}, ["Emma", "Emma on Film"]),
+        ({"available": "true"}, ["Emma", "Emma on Film"]),
+        ({"q": "emma", "location": "Attic", "available": "true"}, ["Emma on Film"]),
+    ]:
+        assert await listed(desk, "/v1/books", "title", limit=1, **query) == titles, query
+    assert await listed(desk, "/v1/formats", "name", limit=1) == ["book", "DVD"]
+    assert await listed(desk, "/v1/locations", "name") == ["Attic", "Main"]

@@ -16,8 +16,8 @@ from libraryd.formats.rows import BookRow, ReadOptions, RejectedRow
 from libraryd.services.copies import add_copy
 from libraryd.services.imports.importer import Importer
 from libraryd.storage.failures import Conflict
+from libraryd.storage.lookup import Lookup
 from libraryd.storage.repositories.books import BookRepository
-from libraryd.storage.search import Lookup
 from libraryd.storage.unit_of_work import UnitOfWork
 
 

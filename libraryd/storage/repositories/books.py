@@ -1,28 +1,26 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import any_, delete, exists, func, select, union
+from sqlalchemy import delete, exists, func, select
 
-from libraryd.domain import fields
-from libraryd.domain.books import Book, ListedBook
+from libraryd.domain.books import Book
 from libraryd.domain.errors import NotFound
-from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.words import searchable_words
 from libraryd.storage.changes import Upserter, version_of
-from libraryd.storage.finding import Finder
+from libraryd.storage.lookup import Lookup, lookup_of
 from libraryd.storage.query import (
-    Expression,
     Facts,
     Statement,
     among,
     constant,
     equals,
     record,
-    scalar,
 )
-from libraryd.storage.search import Lookup, lookup_of, search_values, tiers
+from libraryd.storage.repositories.catalogue import copy_count
 from libraryd.storage.session import Repository, id_query
-from libraryd.storage.tables import book_orders, books, copies, loans
+from libraryd.storage.tables import books, copies, loans
+
+_MOST_SEARCHED = 20_000  # characters of one book; a tsvector has a size limit
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,28 +30,6 @@ class KnownBook:
     copies: int
 
 
-def _copies(*conditions: Expression) -> Expression:
-    return scalar(select(func.count()).where(copies.c.book_id == books.c.id, *conditions), copies)
-
-
-_LISTED = select(
-    record(
-        ListedBook,
-        books,
-        copies=_copies(
-            copies.c.status != constant("lost"), copies.c.status != constant("withdrawn")
-        ),
-        available=_copies(copies.c.status == constant("available")),
-    )
-).select_from(books)
-_WITH_CODE = union(
-    select(copies.c.book_id).where(equals(copies.c.barcode, "code")),
-    select(books.c.id).where(equals(books.c.isbn)).correlate(None),
-)
-_HAS_CODE = books.c.id == any_(func.array(_WITH_CODE.scalar_subquery()))
-_FINDER = Finder(
-    "find books", ListedBook, _LISTED, books.c.id, tiers(books, _HAS_CODE), book_orders, {}
-)
 _GET = Facts(
     "get book",
     tuple[Book, int],
@@ -64,7 +40,7 @@ _GET = Facts(
 _KNOWN = Facts(
     "match books",
     KnownBook,
-    select(record(KnownBook, books, copies=_copies()))
+    select(record(KnownBook, books, copies=copy_count()))
     .where(among(books.c.fingerprint, "fingerprints"))
     .order_by(books.c.id),
 )
@@ -78,29 +54,20 @@ _IDS = id_query(books)
 _WRITER = Upserter(books, Book, derived=Lookup._fields)
 
 
-def _as_isbn(query: str) -> str | None:
-    try:
-        return fields.isbn(query)
-    except ValueError:
-        return None
-
-
 class BookRepository(Repository):
     @staticmethod
-    def lookup(title: str, author: str | None, isbn: str | None, year: int | None) -> Lookup:
-        return lookup_of(title, searchable_words(f"{title} {author or ''}"), author, isbn, year)
+    def lookup(
+        title: str, author: str | None, isbn: str | None, year: int | None, also: Iterable[str] = ()
+    ) -> Lookup:
+        """`also` is the other text that should find it: series, other titles and subjects."""
+        text = "\n".join([title, author or "", *also])[:_MOST_SEARCHED]
+        return lookup_of(title, searchable_words(text), author, isbn, year)
 
     async def get(self, book_id: int) -> Book:
         for book, version in await self._session.all(_GET, id=book_id):
             self._changes.guard("book", book_id, version)
             return book
         raise NotFound("book")
-
-    async def find(
-        self, page: PageRequest, q: str | None = None, sort: str | None = None, **filters: object
-    ) -> Page[ListedBook]:
-        search = {"isbn": _as_isbn(q), **search_values(q)} if q else {}
-        return await _FINDER.page(self._session, page, search, sort, **filters)
 
     async def known(self, fingerprints: Sequence[int]) -> list[KnownBook]:
         """For an import, which is `one_at_a_time`."""
@@ -118,7 +85,9 @@ class BookRepository(Repository):
 
     def save(self, book: Book, lookup: Lookup | None = None) -> None:
         """An import works `lookup` out ahead of time, while the database is busy."""
-        lookup = lookup or self.lookup(book.title, book.author, book.isbn, book.year)
+        if lookup is None:
+            also = (book.series or "", *book.other_titles, *book.subjects)
+            lookup = self.lookup(book.title, book.author, book.isbn, book.year, also)
         self._changes.add(_WRITER, book, **lookup._asdict())
 
     def delete(self, book_id: int) -> None:

@@ -10,7 +10,8 @@ from libraryd.domain.members import Member
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.words import searchable_words
 from libraryd.storage.changes import Upserter, version_of
-from libraryd.storage.finding import Finder
+from libraryd.storage.finding import Finder, Tier
+from libraryd.storage.lookup import Lookup, fingerprint, lookup_of
 from libraryd.storage.paging import Listing
 from libraryd.storage.query import (
     Expression,
@@ -26,7 +27,7 @@ from libraryd.storage.query import (
     string,
 )
 from libraryd.storage.repositories.loans import LOAN
-from libraryd.storage.search import Lookup, fingerprint, lookup_of, search_values, tiers
+from libraryd.storage.search import searches, tiers
 from libraryd.storage.session import Repository, id_query
 from libraryd.storage.sorting import in_any_case
 from libraryd.storage.spelling import by_code, stored_spellings
@@ -71,7 +72,7 @@ _FINDER = Finder(
     members.c.id,
     [
         *tiers(members, equals(members.c.card, "code") | (member_email == _TYPED)),
-        (_EMAIL_BEGINS, [member_email, members.c.id]),
+        Tier("code", _EMAIL_BEGINS, [member_email, members.c.id]),
     ],
     member_orders,
     {"card": equals(members.c.card)}
@@ -141,7 +142,7 @@ class MemberRepository(Repository):
     async def find(
         self, page: PageRequest, q: str | None = None, sort: str | None = None, **filters: Any
     ) -> Page[Account]:
-        search = search_values(q) if q else {}
+        search = await searches(self._session, members, members.c.card, q) if q else []
         find = partial(_FINDER.page, self._session, page, search, sort, **filters)
         found, card = await find(), filters.get("card")
         if card and not found.items and (stored := (await self.as_stored([card])).get(card)):

@@ -1,0 +1,128 @@
+"""Looking books up: search, filters and sorting."""
+
+from typing import Any, Literal
+
+from sqlalchemy import Column, Text, any_, exists, func, select, union
+
+from libraryd.domain import fields
+from libraryd.domain.books import ListedBook
+from libraryd.domain.paging import Page, PageRequest
+from libraryd.storage.finding import Finder, Tier
+from libraryd.storage.paging import Listing
+from libraryd.storage.query import (
+    Expression,
+    Query,
+    among,
+    constant,
+    equals,
+    record,
+    scalar,
+    string,
+)
+from libraryd.storage.search import searches, tiers
+from libraryd.storage.session import Repository, Session
+from libraryd.storage.sorting import as_typed, in_any_case
+from libraryd.storage.tables import book_orders, books, copies
+
+_SHORTEST_CALL_NUMBER = 3  # "f" would begin half of them; a shorter one must be typed whole
+
+
+def copy_count(*conditions: Expression) -> Expression:
+    return scalar(select(func.count()).where(copies.c.book_id == books.c.id, *conditions), copies)
+
+
+def _has_copy(*conditions: Expression) -> Expression:
+    return exists().where(copies.c.book_id == books.c.id, *conditions)
+
+
+_IS_OWNED = (copies.c.status != constant("lost")) & (copies.c.status != constant("withdrawn"))
+_IS_ON_SHELF = copies.c.status == constant("available")
+_IS_THERE = among(copies.c.location, "locations")
+
+_WITH_CODE = union(
+    select(copies.c.book_id).where(equals(copies.c.barcode, "code")),
+    select(books.c.id).where(equals(books.c.isbn)).correlate(None),
+)
+_CALL_NUMBER_BEGINS = as_typed(copies.c.call_number).between(
+    as_typed(string("call_number")), as_typed(string("last_call_number"))
+)
+_FINDER = Finder(
+    "find books",
+    ListedBook,
+    select(
+        record(ListedBook, books, copies=copy_count(_IS_OWNED), available=copy_count(_IS_ON_SHELF))
+    ).select_from(books),
+    books.c.id,
+    [
+        *tiers(books, books.c.id == any_(func.array(_WITH_CODE.scalar_subquery()))),
+        Tier("call_number", _has_copy(_CALL_NUMBER_BEGINS), [books.c.id], is_sorted_apart=True),
+    ],
+    book_orders,
+    {
+        "formats": among(books.c.format, "formats"),
+        "locations": _has_copy(_IS_THERE, _IS_OWNED),
+        "available": _has_copy(_IS_ON_SHELF),
+        "available_there": _has_copy(_IS_THERE, _IS_ON_SHELF),
+    },
+)
+
+
+class _Names:
+    """The few values of a column. Its index is read by skipping from each one to the next."""
+
+    def __init__(self, column: Column[Any]) -> None:
+        first = select(func.min(column).label("name"))
+        names = first.cte("names", recursive=True)
+        following = scalar(first.where(column > names.c.name), column.table)
+        name = names.union_all(select(following).where(names.c.name.is_not(None))).c.name
+        key, spelling = in_any_case(name), func.to_json(func.min(name.collate("C"), type_=Text))
+        self.in_use = Listing(
+            f"list {column.name}s", str, select(spelling).where(key > "").group_by(key), [key]
+        )
+        spellings = select(func.to_json(name)).where(key == in_any_case(string("name")))
+        self._spellings = Query(f"spell {column.name}", str, spellings)
+
+    async def spellings(self, session: Session, name: str | None) -> list[str] | None:
+        """Given the very values, the planner knows how many rows have them."""
+        return await session.all(self._spellings, name=name) if name else None
+
+
+_FORMATS, _LOCATIONS = _Names(books.c.format), _Names(copies.c.location)
+
+
+class CatalogueRepository(Repository):
+    async def find(
+        self,
+        page: PageRequest,
+        q: str | None = None,
+        sort: str | None = None,
+        format: str | None = None,
+        location: str | None = None,
+        available: Literal["true"] | None = None,
+    ) -> Page[ListedBook]:
+        session = self._session
+        locations = await _LOCATIONS.spellings(session, location)
+        return await _FINDER.page(
+            session,
+            page,
+            await searches(session, books, copies.c.barcode, q, **_as_codes(q)) if q else [],
+            sort,
+            formats=await _FORMATS.spellings(session, format),
+            locations=locations,
+            **{"available_there" if location else "available": available},
+        )
+
+    async def formats(self, page: PageRequest) -> Page[str]:
+        return await _FORMATS.in_use.page(self._session, page)
+
+    async def locations(self, page: PageRequest) -> Page[str]:
+        return await _LOCATIONS.in_use.page(self._session, page)
+
+
+def _as_codes(query: str) -> dict[str, str | None]:
+    try:
+        isbn = fields.isbn(query)
+    except ValueError:
+        isbn = None
+    last = query if len(query) < _SHORTEST_CALL_NUMBER else f"{query}\U0010ffff"
+    return {"isbn": isbn, "call_number": query, "last_call_number": last}
