@@ -45,7 +45,8 @@ async def changes_per_second(library, seconds):
     script, variables = [_COUNTERS], {"round": 0}
     for text, parameters in await _recorded(library.database_url):
         filled = {}
-        for name, value in parameters.items():
+        # pgbench has no second attempt, so its first must wait for a lock.
+        for name, value in (parameters | {"lock_timeout": 0}).items():
             variables[variable := f"value{len(variables)}"] = _template(value)
             filled[name] = f"format(:{variable}, :id::text, :loan::text, :version::text)"
         script.append(f"{text % filled};")
