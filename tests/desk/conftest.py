@@ -48,7 +48,7 @@ def open_page(browser, server):
     def on_console(message):
         # Chromium logs each refusal and each lost connection, which the page expects.
         is_api_answer = "Failed to load" in message.text and "/v1/" in message.location["url"]
-        if message.type == "error" and not is_api_answer:
+        if message.type == "error" and not (is_api_answer or "ERR_CONNECTION" in message.text):
             errors.append(message.text)
 
     def open_page(**options):

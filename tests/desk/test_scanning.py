@@ -133,7 +133,8 @@ def test_a_scan_reaches_the_desk_wherever_the_focus_is(librarian, library):
 
     # A form with one takes them, wherever its focus is, and says why if it cannot.
     librarian.press("Edit: Reader 2")
-    librarian.scan("C1", "B4")
+    librarian.scan("C1", "B4", "X77")
+    expect(librarian.dialog).to_contain_text("To replace what is in Card, click there first")
     expect(librarian.dialog).to_contain_text("already the card of Reader 1")
     expect(librarian.dialog).to_contain_text("already the barcode of Heidi")
     expect(librarian.field("Name")).to_have_value("Reader 2")
@@ -141,6 +142,7 @@ def test_a_scan_reaches_the_desk_wherever_the_focus_is(librarian, library):
     librarian.fill(Card="C1")
     librarian.press("Save")
     expect(librarian.dialog).to_contain_text("C1 is the card of Reader 1")
+    librarian.field("Card").click()
     librarian.scan("C22")
     expect(librarian.field("Card")).to_have_value("C22")
 
@@ -206,7 +208,8 @@ def test_a_restart_a_lost_answer_and_a_revoked_key_lose_no_scan(librarian, libra
     librarian.scan("B5")
     key = server.create_key("staff")
     library.headers["Authorization"] = f"Bearer {key}"
-    librarian.sign_in(key)
+    librarian.scan(key)  # as a password manager types it
+    expect(librarian.dialog).to_have_count(0)
     librarian.settle()
     assert library.borrowers()["B5"] == "C3"
 

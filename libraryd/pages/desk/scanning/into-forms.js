@@ -6,7 +6,7 @@ import { t } from "../../shared/language.js";
 import { record } from "./activity.js";
 import { chime } from "./chime.js";
 import { describeCopy, nameOf } from "./copies.js";
-import { showNotice } from "./notices.js";
+import { refuse } from "./notices.js";
 
 const ISBN = /^97[89]\d{10}$/;
 
@@ -25,47 +25,40 @@ export function fieldThatWants(code) {
 /** @type {(field: HTMLInputElement | undefined, code: string, member?: Member, copy?: Copy) => Promise<void>} */
 export async function fillOrRefuse(field, code, member, copy) {
   const book = copy && nameOf(await describeCopy(code));
-  /** @type {(detail: string) => void} */
-  const refuse = (detail) => {
-    record({
-      verb: t("Refused"),
-      subject: code,
-      detail,
-      tone: "bad",
-      memberId: member?.id ?? null,
-    });
-    chime("refusal");
-  };
   if (!field?.isConnected) {
     const text = t("It was scanned into a form that has closed. Scan it again.");
-    refuse(text);
-    showNotice({ title: t("“{code}” was not used", { code }), text });
-    return;
+    return refuse(code, { title: t("“{code}” was not used", { code }), text });
   }
-  const wants = field.dataset.scans;
-  const isOwn = code === field.defaultValue;
-  if (member && wants !== "borrower" && !isOwn) {
-    return refuse(t("It is already the card of {name}.", member));
-  }
-  if (
-    book &&
-    !isOwn &&
-    !(member && wants === "borrower") &&
-    !(wants === "isbn" && ISBN.test(code))
-  ) {
-    return refuse(
-      t("It is already the barcode of {book}. To lend or return it, close this form.", { book }),
-    );
+  const line = { subject: code, memberId: member?.id ?? null };
+  const objection = objectionTo(field, code, member, book);
+  if (objection) {
+    record({ ...line, verb: t("Refused"), detail: objection, tone: "bad" });
+    return chime("refusal");
   }
   const lines = field.matches("textarea") && new Set([...field.value.split("\n"), code]);
   field.value = lines ? `${[...lines].filter(Boolean).join("\n")}\n` : code;
   field.dispatchEvent(new Event("input", { bubbles: true }));
-  const detail = member?.name ?? field.labels?.[0].textContent ?? "";
-  record({
-    verb: t("Entered"),
-    subject: code,
-    detail,
-    tone: "plain",
-    memberId: member?.id ?? null,
-  });
+  record({ ...line, verb: t("Entered"), detail: member?.name ?? labelOf(field), tone: "plain" });
 }
+
+/** @type {(field: HTMLInputElement, code: string, member?: Member, book?: string) => string | undefined} */
+function objectionTo(field, code, member, book) {
+  const wants = field.dataset.scans;
+  const belongs =
+    code === field.defaultValue ||
+    (wants === "borrower" && member) ||
+    (wants === "isbn" && ISBN.test(code));
+  if (member && !belongs) return t("It is already the card of {name}.", member);
+  if (book && !belongs) {
+    return t("It is already the barcode of {book}. To lend or return it, close this form.", {
+      book,
+    });
+  }
+  const wouldReplace = field.matches("input") && field.value && field.value !== code;
+  if (wouldReplace && field !== document.activeElement) {
+    return t("To replace what is in {label}, click there first.", { label: labelOf(field) });
+  }
+}
+
+/** @param {HTMLInputElement} field */
+const labelOf = (field) => field.labels?.[0].textContent ?? "";

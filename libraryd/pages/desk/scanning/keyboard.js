@@ -15,7 +15,8 @@ const PAUSE_MS = 1000;
 const SCANNER_GAP_MS = 60;
 const BEYOND_PEOPLE_MS = 25;
 const SHORTEST_BURST_WHILE_TYPING = 4; // fingers roll over two or three keys as fast as a scanner
-const KEY_PREFIX = "lib_"; // a password manager types as fast as a scanner
+// A password manager types as fast as a scanner. Keys and passwords are longer, and not all digits.
+const NO_SECRET = /^(\d+|.{1,11})$/;
 
 /** @typedef {{character: string, at: number, field: HTMLInputElement | null, before: string}} Key */
 /** @typedef {{field: HTMLInputElement, putBack: () => boolean}} Typing */
@@ -88,7 +89,7 @@ function enterInField(event, run, field) {
   const [text, typed] = [textOf(burst), field.value];
   const wantsCodes = isWholeRun && field.matches("[data-scans], [type=search]");
   const isScanned = isLikeACode(text) && (wantsCodes || meanGap(burst, event) < BEYOND_PEOPLE_MS);
-  if (field.type === "password" && (!isScanned || text.startsWith(KEY_PREFIX))) return;
+  if (field.type === "password" && !(isScanned && NO_SECRET.test(text))) return;
   takeOut(burst);
   take(event, text, isScanned ? undefined : typingIn(field, typed, text));
 }
