@@ -102,6 +102,11 @@ def test_books_after_a_doubtful_scan_wait_for_an_answer(librarian, library):
     librarian.settle()
     assert library.borrowers().items() >= {"C3": "C2", "B4": "C2"}.items()
 
+    library.change("books", title="Beowulf", barcodes=["c1"])
+    librarian.scan("c1", "C1", ".")  # a browser takes "." out of a path
+    expect(librarian.activity).to_contain_text(["Unknown", "Opened Reader 1", "Lent Beowulf"])
+    librarian.press("Dismiss")
+
     librarian.type("reader 3\r")
     librarian.scan("B5")
     librarian.press("Reader 3 · 5B · C3")

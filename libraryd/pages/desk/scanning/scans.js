@@ -115,8 +115,10 @@ async function lookUp(code) {
       orNull(get(copyPath(code))),
     ]);
     const member = members?.items[0];
-    // A browser takes "." and ".." out of a path, and so would ask for something else.
-    if (member || copy?.barcode) return { member, copy: copy?.barcode && copy, named: [] };
+    // Either may have been found in another letter case, which an exact match beats.
+    if (member?.card === code && copy?.barcode !== code) return { member, named: [] };
+    if (copy?.barcode === code && member?.card !== code) return { copy, named: [] };
+    if (member || copy) return { member, copy, named: [] };
     const found = await orNull(get("/v1/members", { q: code, limit: NAMES_OFFERED + 1 }));
     return { named: found?.items ?? [] };
   } catch (error) {
