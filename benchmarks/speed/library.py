@@ -17,6 +17,15 @@ from benchmarks.speed import data
 from tests.support.databases import sql
 from tests.support.process import LIBRARYD, ServerProcess, environment, libraryd
 
+# Common and rare formats and locations. As in a real library, no DVD stands among the fiction.
+_PLACES = """
+    UPDATE books SET format = CASE WHEN id % 500 = 0 THEN 'map' ELSE 'dvd' END WHERE id % 20 = 0;
+    UPDATE copies SET
+        location = CASE WHEN id % 20 = 0 THEN 'Media' WHEN id % 500 = 1 THEN 'Local history'
+                        WHEN id % 2 = 0 THEN 'Fiction' ELSE 'Floor ' || id % 3 END,
+        call_number = to_char(id * 7919 % 100000 / 100.0, 'FM000.00 ') || chr(65 + id::int % 26);
+    UPDATE members SET "group" = 'Year ' || id % 12;
+"""
 _PAST = """
     SET session_replication_role = replica;  -- the rows are right by construction
     INSERT INTO loans (member_id, copy_id, loaned_on, due_on, returned_on, fine_policy,
@@ -79,6 +88,7 @@ class Library:
             write(file := self.folder / f"{kind}.csv", count, seed=1)
             self.run("import", kind, file)
         sizes = {"books": self.books, "members": self.members, "past_loans": 5 * self.books}
+        sql(self.database_url, _PLACES)
         sql(self.database_url, _PAST.format(**sizes))
         self.settle()
         return self
