@@ -1,8 +1,10 @@
+import { bookFilters, chosenFilters } from "../../shared/book-filters.js";
 import { t } from "../../shared/language.js";
 import { badge, bookLink, panel, primaryButton, rowButton } from "../../shared/parts.js";
 import { goTo } from "../../shared/router.js";
 import { searchField } from "../../shared/search.js";
 import { actionsColumn, longTable } from "../../shared/table.js";
+import { html } from "../../shared/vendor/lit.js";
 import { addBook } from "../forms/book.js";
 import { placeHold } from "../forms/hold.js";
 
@@ -23,11 +25,22 @@ const COLUMNS = [
 ];
 
 export async function catalogueScreen() {
-  const whenEmpty = t("No books yet. Add one, or import a file.");
+  const chosen = chosenFilters();
+  const whenEmpty = Object.values(chosen).some(Boolean)
+    ? t("No book matches these filters.")
+    : t("No books yet. Add one, or import a file.");
+  const [filters, results] = await Promise.all([
+    bookFilters(),
+    longTable("/v1/books", chosen, COLUMNS, { whenEmpty, order: "title" }),
+  ]);
   return panel(
     t("Catalogue"),
     primaryButton(t("Add a book"), () => addBook(null, (book) => goTo(`book/${book.id}`))),
-    searchField(t("Search the catalogue"), t("Title, author, ISBN or barcode")),
-    await longTable("/v1/books", {}, COLUMNS, { whenEmpty, order: "title" }),
+    html`
+      <div class="filters">
+        ${searchField(t("Search the catalogue"), t("Title, author, subject, call number or ISBN"))}
+        ${filters}
+      </div>`,
+    results,
   );
 }
