@@ -11,6 +11,10 @@ interface Book {
   author: string | null;
   isbn: string | null;
   year: number | null;
+  format: string;
+  subjects: string[];
+  series: string | null;
+  other_titles: string[];
 }
 
 interface ListedBook extends Book {
@@ -23,6 +27,20 @@ interface Copy {
   book_id: number;
   status: CopyStatus;
   due_on: string | null;
+  type: string;
+  call_number: string | null;
+  location: string | null;
+  for_loan: boolean;
+  price: number | null;
+  note: string | null;
+  last_seen_on: string | null;
+}
+
+interface StockLine extends Omit<Copy, "status" | "due_on" | "type" | "price" | "note"> {
+  title: string;
+  author: string | null;
+  year: number | null;
+  last_loaned_on: string | null;
 }
 
 interface Member {
@@ -33,6 +51,10 @@ interface Member {
   category: string | null;
   expires_on: string | null;
   blocked: boolean;
+  group: string | null;
+  phone: string | null;
+  address: string | null;
+  note: string | null;
   expired: boolean;
   balance: number;
   accruing: number;
@@ -108,6 +130,7 @@ interface OverdueLine {
   loan: Loan;
   name: string;
   category: string | null;
+  group: string | null;
   days_late: number;
 }
 
@@ -116,6 +139,8 @@ interface FetchLine {
   title: string;
   author: string | null;
   waiting: number;
+  location: string | null;
+  call_number: string | null;
   barcodes: string[];
 }
 

@@ -2,6 +2,7 @@
 
 import { t } from "../shared/language.js";
 import { circulating } from "./scanning/circulating.js";
+import { sighting } from "./scanning/sighting.js";
 import { bookScreen } from "./screens/book.js";
 import { catalogueScreen } from "./screens/catalogue.js";
 import { deskScreen } from "./screens/desk.js";
@@ -9,6 +10,7 @@ import { importScreen } from "./screens/import.js";
 import { listsScreen } from "./screens/lists.js";
 import { membersScreen } from "./screens/members.js";
 import { settingsScreen } from "./screens/settings.js";
+import { stocktakeScreen } from "./screens/stocktake.js";
 
 /**
  * A book that is scanned on a screen without `scans` is only looked up.
@@ -20,6 +22,7 @@ export const screens = {
   book: { under: "catalogue", draw: bookScreen },
   members: { title: t("Members"), draw: membersScreen },
   lists: { title: t("Lists"), draw: listsScreen, scans: circulating },
+  stocktake: { under: "lists", draw: stocktakeScreen, scans: sighting },
   import: { title: t("Import"), draw: importScreen, needs: "staff" },
   settings: { title: t("Settings"), draw: settingsScreen },
 };

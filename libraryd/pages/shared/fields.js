@@ -77,6 +77,12 @@ export function linesField(name, label, value, { hint, scans } = {}) {
   return { name, label, view: labelled(name, label, control, hint), read };
 }
 
+/** Text that keeps its line breaks. @type {Maker} */
+export const longTextField = (name, label, value, options) => ({
+  ...linesField(name, label, value, options),
+  read: (control) => control.value.trim() || null,
+});
+
 /** @typedef {[value: string, text: string]} Choice */
 
 /**
@@ -113,6 +119,14 @@ export function checkField(name, label, isChecked) {
   return { name, label, view, read: (control) => control.checked };
 }
 
+/** Fields that most libraries leave blank, behind one line until they are wanted.
+ * @type {(summary: string, isOpen: unknown, fields: Field[]) => Field[]} */
+export function folded(summary, isOpen, fields) {
+  const view = html`
+    <details ?open=${Boolean(isOpen)}><summary>${summary}</summary>${fieldViews(fields)}</details>`;
+  return fields.map((field, index) => ({ ...field, view: index ? nothing : view }));
+}
+
 /** @param {Field[]} fields */
 export const fieldViews = (fields) =>
   all(fields.length && html`<div class="fields">${fields.map(({ view }) => view)}</div>`);
@@ -137,4 +151,8 @@ export function readAll(form, fields) {
 
 /** Only what was edited, so that the history says no more. @type {(record: Values, values: Values) => Values} */
 export const changesTo = (record, values) =>
-  Object.fromEntries(Object.entries(values).filter(([name, value]) => value !== record[name]));
+  Object.fromEntries(
+    Object.entries(values).filter(
+      ([name, value]) => JSON.stringify(value) !== JSON.stringify(record[name]),
+    ),
+  );

@@ -57,13 +57,22 @@ export const twoLines = (main, detail) =>
 /** @type {(title: string, buttons: unknown, ...content: unknown[]) => unknown} */
 export const panel = (title, buttons, ...content) => html`
   <section class="panel" aria-label=${title}>
-    <header><h2 dir="auto">${title}</h2>${actions(buttons)}</header>
+    <header><h2 dir="auto">${title}</h2>${actions(...[buttons].flat())}</header>
     ${all(...content)}
   </section>`;
 
 /** @type {(title: string, ...buttons: unknown[]) => unknown} */
 export const subheading = (title, ...buttons) =>
   html`<header><h3>${title}</h3>${actions(...buttons)}</header>`;
+
+/** @type {(label: string, titles: Record<string, string>, chosen: string) => unknown} */
+export const tabs = (label, titles, chosen) => html`
+  <nav class="tabs" aria-label=${label}>
+    ${Object.entries(titles).map(
+      ([place, title]) =>
+        html`<a href="#${place}" aria-current=${place === chosen ? "page" : nothing}>${title}</a>`,
+    )}
+  </nav>`;
 
 /** @type {(pairs: unknown[][], style?: string) => unknown} */
 export const facts = (pairs, style = "facts") => html`

@@ -1,8 +1,22 @@
-import { patch, post, remove } from "../../shared/api.js";
+import { get, patch, post, remove } from "../../shared/api.js";
 import { showForm } from "../../shared/dialog.js";
-import { changesTo, linesField, numberField, textField } from "../../shared/fields.js";
+import {
+  changesTo,
+  controlOf,
+  folded,
+  linesField,
+  numberField,
+  textField,
+} from "../../shared/fields.js";
 import { t } from "../../shared/language.js";
+import { redraw } from "../../shared/page.js";
+import { all, button } from "../../shared/parts.js";
 import { goTo } from "../../shared/router.js";
+import { html } from "../../shared/vendor/lit.js";
+import { addCopy, shelfFields } from "./copy.js";
+
+export const PLAIN_FORMAT = "book";
+const ONE_EACH = { hint: t("One on each line.") };
 
 /** @param {Partial<Book>} book */
 const bookFields = (book) => [
@@ -12,25 +26,90 @@ const bookFields = (book) => [
   numberField("year", t("Year"), book.year),
 ];
 
+/** @param {Partial<Book>} book */
+const furtherFields = (book) => [
+  textField("format", t("Format"), book.format ?? PLAIN_FORMAT, {
+    hint: t("Such as “dvd”. The rules can differ by format."),
+  }),
+  textField("series", t("Series"), book.series),
+  linesField("subjects", t("Subjects"), book.subjects?.join("\n"), ONE_EACH),
+  linesField("other_titles", t("Other titles"), book.other_titles?.join("\n"), ONE_EACH),
+];
+
+/** @type {(values: Values) => Values} */
+const withNoNulls = (values) => ({
+  ...values,
+  format: values.format ?? PLAIN_FORMAT,
+  subjects: values.subjects ?? [],
+  other_titles: values.other_titles ?? [],
+});
+
 /** @type {(barcode: string | null, whenAdded: (book: Book & {barcodes: string[]}) => void) => void} */
 export function addBook(barcode, whenAdded) {
   const hint = t("One line for each copy. Leave blank for one copy with a made-up barcode.");
-  showForm({
+  const barcodes = linesField("barcodes", t("Barcodes"), barcode, { hint, scans: "barcode" });
+  /** @type {Book | undefined} The one that the form says has this ISBN. */
+  let known;
+
+  /** @param {Book} book */
+  async function addCopyInstead(book) {
+    const typed = /** @type {string[] | null} */ (barcodes.read(controlOf(form, "barcodes")));
+    await addCopy(book, typed ?? [], (added) => whenAdded({ ...book, barcodes: added }));
+    dialog.close();
+  }
+
+  /** @param {Book} book */
+  const offer = (book) => html`
+    <div class="note" role="alert">${t("{title} already has this ISBN.", book)} ${button(t("Add a copy instead"), () => addCopyInstead(book))}</div>`;
+
+  async function lookUpIsbn() {
+    const { value } = controlOf(form, "isbn");
+    const book = await bookWithIsbn(value);
+    if (value === controlOf(form, "isbn").value) known = book;
+    redraw();
+  }
+
+  const dialog = showForm({
     title: t("Add a book"),
+    intro: () => all(known && offer(known)),
     fields: [
       ...bookFields({}),
-      linesField("barcodes", t("Barcodes"), barcode, { hint, scans: "barcode" }),
+      barcodes,
+      ...folded(t("Shelf, format and subjects"), false, [...shelfFields({}), ...furtherFields({})]),
     ],
-    save: async (values) => whenAdded(await post("/v1/books", values)),
+    async save({ call_number, location, price, ...values }) {
+      const wasOffered = known;
+      await lookUpIsbn();
+      if (known && !wasOffered) throw new Error(t("Save again to add it as a separate book."));
+      const each_copy = { call_number, location, price };
+      whenAdded(await post("/v1/books", { ...withNoNulls(values), each_copy }));
+    },
   });
+  const form = /** @type {HTMLFormElement} */ (dialog.querySelector("form"));
+  controlOf(form, "isbn").addEventListener("input", lookUpIsbn);
+}
+
+/** Books keep the long form of an ISBN, which shares nine digits with the short one.
+ * @type {(typed: string) => Promise<Book | undefined>} */
+async function bookWithIsbn(typed) {
+  const [isbn, shared] = typed.replace(/[\s-]/g, "").match(/^(?:97[89])?(\d{9})[\dX]$/i) ?? [];
+  if (!isbn) return;
+  /** @type {{items: Book[]}} */
+  const { items } = await get("/v1/books", { q: isbn, limit: 1 });
+  return items.find((book) => book.isbn?.slice(3, 12) === shared);
 }
 
 /** @param {Book} book */
 export function editBook(book) {
+  const { format, series, subjects, other_titles } = book;
+  const isInUse = format !== PLAIN_FORMAT || series || subjects.length || other_titles.length;
   showForm({
     title: t("Edit this book"),
-    fields: bookFields(book),
-    save: (values) => patch(`/v1/books/${book.id}`, book, changesTo(book, values)),
+    fields: [
+      ...bookFields(book),
+      ...folded(t("Format and subjects"), isInUse, furtherFields(book)),
+    ],
+    save: (values) => patch(`/v1/books/${book.id}`, book, changesTo(book, withNoNulls(values))),
   });
 }
 

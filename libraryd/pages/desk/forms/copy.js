@@ -3,48 +3,115 @@
 
 import { copyPath, get, patch, post } from "../../shared/api.js";
 import { showForm } from "../../shared/dialog.js";
-import { textField } from "../../shared/fields.js";
+import {
+  changesTo,
+  checkField,
+  folded,
+  linesField,
+  moneyField,
+  textField,
+} from "../../shared/fields.js";
 import { t } from "../../shared/language.js";
+import { money } from "../../shared/words.js";
 import { record } from "../scanning/activity.js";
 import { asShown, describeCopy, nameOf } from "../scanning/copies.js";
 import { announce, dropAnnouncement, holdKeeping } from "../scanning/hold-shelf.js";
 
 /** @typedef {import("../scanning/copies.js").ShownCopy} ShownCopy */
 
-/** @param {Book} book */
-export function addCopy(book) {
+/** @param {Partial<Copy>} copy */
+export const shelfFields = (copy) => [
+  textField("call_number", t("Call number"), copy.call_number),
+  textField("location", t("Location"), copy.location),
+  moneyField("price", t("Price"), copy.price, { hint: t("Charged if it is lost.") }),
+];
+
+/** @type {(copy: Partial<Copy>, book: Book) => import("../../shared/fields.js").Field[]} */
+const copyFields = (copy, book) => [
+  ...shelfFields(copy),
+  textField("type", t("Type"), copy.type, { placeholder: book.format }),
+  textField("note", t("Note"), copy.note, { hint: t("Shown when it is scanned: “3 discs”.") }),
+  checkField("for_loan", t("May be borrowed"), copy.for_loan ?? true),
+];
+
+/** A type that is its book's format is left blank, so that it goes on following the book.
+ * @type {(copy: Copy, book: Book) => Values} */
+const inForm = (copy, book) => ({ ...copy, type: copy.type === book.format ? null : copy.type });
+
+/**
+ * It starts out standing where the book's first copy does.
+ * @param {Book} book
+ * @param {string[]} barcodes
+ * @param {(barcodes: string[]) => void} [whenAdded]
+ */
+export async function addCopy(book, barcodes = [], whenAdded = undefined) {
+  const path = `/v1/books/${book.id}/copies`;
+  const [first] = (await get(path, { limit: 1 })).items;
+  const like = { call_number: first?.call_number, location: first?.location, price: first?.price };
   const hint = t("Leave blank to have one made.");
+  /** @type {string[]} A second try, after a refusal, must not add these again. */
+  const added = [];
   showForm({
     title: t("Add a copy"),
     intro: book.title,
-    fields: [textField("barcode", t("Barcode"), null, { hint, scans: "barcode" })],
-    save: async (values) => announceIfKept(await post(`/v1/books/${book.id}/copies`, values)),
+    fields: [
+      barcodes.length > 1
+        ? linesField("barcode", t("Barcodes"), barcodes.join("\n"), { scans: "barcode" })
+        : textField("barcode", t("Barcode"), barcodes[0], { hint, scans: "barcode" }),
+      ...folded(t("Shelf and price"), Object.values(like).some(Boolean), copyFields(like, book)),
+    ],
+    async save(values) {
+      for (const barcode of [values.barcode].flat().filter((each) => !added.includes(each))) {
+        const copy = await post(path, { ...values, barcode });
+        added.push(copy.barcode);
+        await announceIfKept(copy);
+      }
+      whenAdded?.(added);
+    },
   });
 }
 
-/** @param {ShownCopy} shown */
-export async function relabelCopy({ barcode }) {
+/** @type {(shown: ShownCopy, book: Book) => Promise<void>} */
+export async function editCopy({ barcode }, book) {
   const copy = await get(copyPath(barcode));
+  const before = inForm(copy, book);
+  const isInUse = hasDetails(copy, book);
   showForm({
-    title: t("Relabel {barcode}", copy),
-    fields: [textField("barcode", t("New barcode"), null, { required: true, scans: "barcode" })],
-    save: (values) => patch(copyPath(barcode), copy, values),
+    title: t("Edit copy {barcode}", copy),
+    fields: [
+      textField("barcode", t("Barcode"), barcode, { required: true, scans: "barcode" }),
+      ...folded(t("Shelf and price"), isInUse, copyFields(before, book)),
+    ],
+    async save(values) {
+      const changed = await patch(copyPath(barcode), copy, changesTo(before, values));
+      if (changed.status !== "on_hold") dropAnnouncement(barcode);
+    },
   });
 }
+
+/** @type {(copy: Copy, book: Book) => boolean} */
+export const hasDetails = ({ call_number, location, price, note, type, for_loan }, book) =>
+  Boolean(call_number || location || price !== null || note || type !== book.format || !for_loan);
 
 /** @param {ShownCopy} shown */
 export async function markLost(shown) {
   const isBorrowerUnknown = shown.status === "on_loan" && !shown.loan;
   const loan = isBorrowerUnknown ? (await describeCopy(shown.barcode)).loan : shown.loan;
   const values = { book: nameOf(shown), card: loan?.card };
-  await changeStatus({ ...shown, loan }, "lost", t("Lost"), {
-    title: t("Mark this copy lost?"),
-    intro: loan
+  /** @param {Copy} copy */
+  const charge = ({ price }) =>
+    price === null
       ? t(
           "Card {card} is charged the lost fee for {book}. Returning it takes the fee back.",
           values,
         )
-      : t("{book} can then no longer be lent.", values),
+      : t("Card {card} is charged {price}, the price of {book}. Returning it takes that back.", {
+          ...values,
+          price: money(price),
+        });
+  await changeStatus({ ...shown, loan }, "lost", t("Lost"), {
+    title: t("Mark this copy lost?"),
+    intro: loan ? charge : t("{book} can then no longer be lent.", values),
     submit: t("Mark lost"),
   });
 }
@@ -71,13 +138,14 @@ export const bringBack = (shown) =>
  * @param {ShownCopy} shown
  * @param {CopyStatus} status
  * @param {string} verb
- * @param {{title: string, intro: string, submit: string}} words
+ * @param {{title: string, intro: string | ((copy: Copy) => string), submit: string}} words
  */
 async function changeStatus(shown, status, verb, words) {
   const path = copyPath(shown.barcode);
   const copy = await get(path);
   showForm({
     ...words,
+    intro: typeof words.intro === "string" ? words.intro : words.intro(copy),
     async save() {
       const changed = await patch(path, copy, { status, expect: asShown(shown) });
       record({ verb, subject: nameOf(shown), detail: "", tone: "warning", memberId: null });

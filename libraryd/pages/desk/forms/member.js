@@ -1,7 +1,16 @@
 import { get, getAll, patch, post, remove } from "../../shared/api.js";
 import { showForm } from "../../shared/dialog.js";
-import { changesTo, checkField, dateField, textField } from "../../shared/fields.js";
+import { download } from "../../shared/download.js";
+import {
+  changesTo,
+  checkField,
+  dateField,
+  folded,
+  longTextField,
+  textField,
+} from "../../shared/fields.js";
 import { t } from "../../shared/language.js";
+import { button } from "../../shared/parts.js";
 import { asProblem } from "../../shared/problems.js";
 import { alphabetically } from "../../shared/words.js";
 import { forgetMember } from "../erasure.js";
@@ -17,16 +26,23 @@ export async function categoriesInUse() {
 
 /** @param {Partial<Member>} member */
 function memberFields(member) {
+  const { group, phone, address, note } = member;
   const card = member.id ? { required: true } : { hint: t("Leave blank to have one made.") };
   return [
     textField("name", t("Name"), member.name, { required: true }),
     textField("card", t("Card"), member.card, { ...card, scans: "card" }),
     textField("category", t("Category"), member.category, {
-      hint: t("A class, or a group such as “teacher”."),
+      hint: t("It chooses the rules, as “teacher” might."),
     }),
     textField("email", t("Email"), member.email, { inputmode: "email" }),
     dateField("expires_on", t("Card expires"), member.expires_on),
     checkField("blocked", t("Blocked from borrowing"), member.blocked),
+    ...folded(t("Group and contact"), group || phone || address || note, [
+      textField("group", t("Group"), group, { hint: t("Such as a class. It changes no rule.") }),
+      textField("phone", t("Phone"), phone, { inputmode: "tel" }),
+      longTextField("address", t("Address"), address),
+      longTextField("note", t("Note"), note),
+    ]),
   ];
 }
 
@@ -44,6 +60,7 @@ export function editMember(member) {
   showForm({
     title: t("Edit {name}", member),
     fields: memberFields(member),
+    aside: button(t("Download their data"), () => downloadData(member), { style: "quiet" }),
     save: (values) =>
       patch(`/v1/members/${member.id}`, member, changesTo(member, values)).catch(
         sayWhose(values.card),
@@ -52,10 +69,17 @@ export function editMember(member) {
 }
 
 /** @param {Member} member */
+async function downloadData({ id }) {
+  download(`member-${id}.json`, JSON.stringify(await get(`/v1/members/${id}/export`), null, 2));
+}
+
+/** @param {Member} member */
 export function eraseMember(member) {
   showForm({
     title: t("Erase {name}?", member),
-    intro: t("Their name, card and email are removed for good, and their holds are cancelled."),
+    intro: t(
+      "Their name, card and other details are removed for good, and their holds are cancelled.",
+    ),
     submit: t("Erase"),
     save: () => remove(`/v1/members/${member.id}`, member).then(() => forgetMember(member.id)),
   });

@@ -24,8 +24,8 @@ export function record(line) {
 /** @param {Line} line */
 export const inOneLine = ({ verb, subject, detail }) => `${verb}: ${subject}. ${detail}`;
 
-export function activityList() {
-  if (!kept.activity.length) return empty(t("Loans and returns appear here."));
+export function activityList(whenEmpty = t("Loans and returns appear here.")) {
+  if (!kept.activity.length) return empty(whenEmpty);
   const lines = kept.activity.map(
     ({ verb, subject, detail, tone }) =>
       html`<li>${badge(verb, tone)} <div>${twoLines(subject, detail)}</div></li>`,

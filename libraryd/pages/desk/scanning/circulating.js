@@ -6,7 +6,7 @@ import { day } from "../../shared/words.js";
 import { addBook } from "../forms/book.js";
 import { addMember } from "../forms/member.js";
 import { record } from "./activity.js";
-import { refuse } from "./notices.js";
+import { dropNotice, refuse, showNotice } from "./notices.js";
 import { answer, ask, circulate, moveOn } from "./questions.js";
 import { enqueue, job } from "./queue.js";
 import { kept } from "./state.js";
@@ -32,7 +32,10 @@ export const circulating = {
     return ["resting", t("Scan a card to lend. A book scanned now is returned.")];
   },
 
-  onCopy: ({ barcode }) => [circulate(kept.desk, barcode)],
+  onCopy({ barcode, note }) {
+    showNote(barcode, note);
+    return [circulate(kept.desk, barcode)];
+  },
 
   onUnknown(code, id) {
     const title = t("Nothing matches “{text}”", { text: code });
@@ -53,6 +56,15 @@ export const circulating = {
     ask({ id, title, text, steps });
   },
 };
+
+/** It shows until the next book is scanned, and stays in the running list.
+ * @type {(barcode: string, note: string | null) => void} */
+function showNote(barcode, note) {
+  const id = "note on a copy";
+  if (!note) return dropNotice(id);
+  record({ verb: t("Note"), subject: barcode, detail: note, tone: "warning", memberId: null });
+  showNotice({ id, tone: "question", title: t("Note on {barcode}", { barcode }), text: note });
+}
 
 /** @type {(details: {member: Member}) => Job} */
 export const openMember = job("open", ({ member }) => {

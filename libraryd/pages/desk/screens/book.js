@@ -11,9 +11,9 @@ import {
 } from "../../shared/parts.js";
 import { address } from "../../shared/router.js";
 import { actionsColumn, table } from "../../shared/table.js";
-import { day, dotted } from "../../shared/words.js";
-import { deleteBook, editBook } from "../forms/book.js";
-import { addCopy, bringBack, markLost, relabelCopy, withdrawCopy } from "../forms/copy.js";
+import { day, dotted, money } from "../../shared/words.js";
+import { deleteBook, editBook, PLAIN_FORMAT } from "../forms/book.js";
+import { addCopy, bringBack, editCopy, hasDetails, markLost, withdrawCopy } from "../forms/copy.js";
 import { placeHold } from "../forms/hold.js";
 import { showHistory } from "./history.js";
 import { HOLD_COLUMNS, liveHolds } from "./holds.js";
@@ -46,12 +46,24 @@ export async function bookScreen(argument) {
       rowButton(t("Edit"), book.title, () => editBook(book)),
       rowButton(t("Delete"), book.title, () => deleteBook(book)),
     ],
-    byline(dotted(book.author, book.year, book.isbn && t("ISBN {isbn}", book))),
+    byline(
+      dotted(
+        book.author,
+        book.year,
+        book.isbn && t("ISBN {isbn}", book),
+        book.format !== PLAIN_FORMAT && book.format,
+      ),
+    ),
+    book.other_titles.length &&
+      byline(t("Also called: {titles}", { titles: dotted(...book.other_titles) })),
+    book.series && byline(t("Series: {series}", book)),
+    book.subjects.length &&
+      byline(t("Subjects: {subjects}", { subjects: dotted(...book.subjects) })),
     subheading(
       t("Copies ({length})", copies),
       button(t("Add a copy"), () => addCopy(book)),
     ),
-    table(copies, copyColumns(book), { whenEmpty: t("No copies."), order: "barcode" }),
+    table(copies, copyColumns(book, copies), { whenEmpty: t("No copies."), order: "barcode" }),
     subheading(
       t("Holds ({length})", holds),
       button(t("Place hold"), () => placeHold(book)),
@@ -60,14 +72,27 @@ export async function bookScreen(argument) {
   );
 }
 
-/** @type {(book: Book) => import("../../shared/table.js").Column<Copy>[]} */
-const copyColumns = ({ title }) => [
+/** @type {(book: Book) => import("../../shared/table.js").Column<Copy>} */
+const shelfColumn = (book) => ({
+  heading: t("Shelf"),
+  cell: ({ call_number, location, type, price, note, for_loan }) => [
+    twoLines(
+      dotted(location, call_number),
+      dotted(type !== book.format && type, price !== null && money(price), note),
+    ),
+    !for_loan && badge(t("Not for loan"), "warning"),
+  ],
+});
+
+/** @type {(book: Book, copies: Copy[]) => import("../../shared/table.js").Column<Copy>[]} */
+const copyColumns = (book, copies) => [
   {
     heading: t("Barcode"),
     sort: "barcode",
     cell: ({ barcode }) =>
       twoLines(barcode, barcode === address().options.copy && badge(t("Just scanned"), "info")),
   },
+  ...(copies.some((copy) => hasDetails(copy, book)) ? [shelfColumn(book)] : []),
   {
     heading: t("Status"),
     sort: "status",
@@ -76,14 +101,14 @@ const copyColumns = ({ title }) => [
   },
   actionsColumn((copy) => {
     const { barcode, status } = copy;
-    const shown = { ...copy, title };
+    const shown = { ...copy, title: book.title };
     const isGone = status === "lost" || status === "withdrawn";
     return [
       isGone && rowButton(t("Bring back"), barcode, () => bringBack(shown)),
       !["on_loan", "withdrawn"].includes(status) &&
         rowButton(t("Withdraw"), barcode, () => withdrawCopy(shown)),
       !isGone && rowButton(t("Lost"), barcode, () => markLost(shown)),
-      rowButton(t("Relabel"), barcode, () => relabelCopy(shown)),
+      rowButton(t("Edit"), barcode, () => editCopy(shown, book)),
       rowButton(
         t("History"),
         barcode,

@@ -43,6 +43,8 @@ const NAMES = {
   balance_too_high: t("Limit of money owed"),
   member_blocked: t("Blocked"),
   card_expired: t("Card expired"),
+  not_for_loan: t("Not for loan"),
+  no_copies: t("No copy to lend"),
   renewal_limit: t("Limit of renewals"),
   title_wanted: t("Someone was waiting"),
 };

@@ -12,14 +12,17 @@ import {
   hint,
   panel,
   subheading,
+  tabs,
   twoLines,
 } from "../../shared/parts.js";
+import { address } from "../../shared/router.js";
 import { actionsColumn, table } from "../../shared/table.js";
-import { html, nothing } from "../../shared/vendor/lit.js";
+import { html } from "../../shared/vendor/lit.js";
 import { alphabetically, day, dotted, here, moment, money } from "../../shared/words.js";
 import { printButton } from "../printing.js";
 import { doneButton, whatToDo } from "../scanning/hold-shelf.js";
 import { loansChart } from "./chart.js";
+import { groupChoice } from "./members.js";
 
 const MOST_LINES = 2000; // some sixty printed pages
 const BARCODES_SHOWN = 6;
@@ -34,21 +37,25 @@ const LISTS = {
 
 /** @param {string} name */
 export async function listsScreen(name) {
-  const chosen = Object.hasOwn(LISTS, name) ? LISTS[name] : LISTS.overdue;
-  const tabs = Object.entries(LISTS).map(
-    ([place, list]) =>
-      html`<a href="#lists/${place}" aria-current=${list === chosen ? "page" : nothing}>${list.title}</a>`,
-  );
+  const place = Object.hasOwn(LISTS, name) ? name : "overdue";
+  const { title, draw } = LISTS[place];
   const asOf = t("As of {time}", { time: moment(Date.now()) });
-  return html`
-    <nav class="tabs" aria-label=${t("Lists")}>${tabs}</nav>
-    ${panel(chosen.title, printButton(), byline(asOf), await chosen.draw(dotted(chosen.title, asOf)))}`;
+  return [
+    listTabs(`lists/${place}`),
+    panel(title, printButton(), byline(asOf), await draw(dotted(title, asOf))),
+  ];
+}
+
+/** @param {string} chosen */
+export function listTabs(chosen) {
+  const lists = Object.entries(LISTS).map(([name, { title }]) => [`lists/${name}`, title]);
+  return tabs(t("Lists"), { ...Object.fromEntries(lists), stocktake: t("Stocktake") }, chosen);
 }
 
 /** @type {(path: string, query: Values, draw: (lines: any[]) => unknown) => Promise<unknown>} */
-async function withLines(path, query, draw) {
+export async function withLines(path, query, draw) {
   const { items, hasMore } = await getSome(path, query, MOST_LINES);
-  const warning = t("This list is cut short: only its oldest {length} lines are shown.", items);
+  const warning = t("This list is cut short: only its first {length} lines are shown.", items);
   return all(hasMore && errorLine(warning), draw(items));
 }
 
@@ -78,22 +85,31 @@ const OVERDUE_COLUMNS = [
 ];
 
 /** @param {string} caption */
-function overdue(caption) {
-  return withLines("/v1/reports/overdue", {}, (/** @type {OverdueLine[]} */ lines) => {
-    if (!lines.length) return empty(t("Nothing is overdue."));
-    // The policy reads a category in any letter case, so "4b" and "4B" share a sheet.
-    const groups = Map.groupBy(lines, (line) => line.category?.toLowerCase() ?? "");
-    return [...groups]
-      .sort(([a], [b]) => alphabetically(a, b))
-      .map(([, group]) => {
-        const category = group[0].category ?? t("No category");
-        return html`
-          <section class="sheet">
-            ${subheading(`${category} (${group.length})`)}
-            ${table(group, OVERDUE_COLUMNS, { order: "name", caption: dotted(category, caption) })}
-          </section>`;
-      });
-  });
+async function overdue(caption) {
+  const { group } = address().options;
+  const [choice, sheets] = await Promise.all([
+    groupChoice(),
+    withLines("/v1/reports/overdue", { group }, (lines) => overdueSheets(lines, caption)),
+  ]);
+  return all(choice && html`<div class="filters labelled">${choice}</div>`, sheets);
+}
+
+/** One for each group. Those in none go by their category, which may also name a class.
+ * @type {(lines: OverdueLine[], caption: string) => unknown} */
+function overdueSheets(lines, caption) {
+  if (!lines.length) return empty(t("Nothing is overdue."));
+  const sheetOf = (/** @type {OverdueLine} */ line) => line.group ?? line.category;
+  // Both are read in any letter case, so "4b" and "4B" share a sheet.
+  return [...Map.groupBy(lines, (line) => sheetOf(line)?.toLowerCase() ?? "")]
+    .sort(([a], [b]) => alphabetically(a, b))
+    .map(([, own]) => {
+      const name = sheetOf(own[0]) ?? t("No category");
+      return html`
+        <section class="sheet">
+          ${subheading(`${name} (${own.length})`)}
+          ${table(own, OVERDUE_COLUMNS, { order: "name", caption: dotted(name, caption) })}
+        </section>`;
+    });
 }
 
 /** @type {import("../../shared/table.js").Column<FetchLine>[]} */
@@ -108,11 +124,18 @@ const FETCH_COLUMNS = [
   },
 ];
 
+const SHELF = {
+  heading: t("Shelf"),
+  cell: (/** @type {FetchLine} */ line) => twoLines(line.call_number, line.location),
+};
+
 /** @param {string} caption */
 function toFetch(caption) {
   const whenEmpty = t("Nobody is waiting for a book that is on the shelves.");
   return withLines("/v1/reports/to-fetch", {}, (lines) => [
-    table(lines, FETCH_COLUMNS, { whenEmpty, order: "title", caption }),
+    lines.some((line) => line.location || line.call_number)
+      ? table(lines, [SHELF, ...FETCH_COLUMNS], { whenEmpty, caption })
+      : table(lines, FETCH_COLUMNS, { whenEmpty, order: "title", caption }),
     lines.length && hint(t("Scan each copy as a return to keep it for whoever is first in line.")),
   ]);
 }

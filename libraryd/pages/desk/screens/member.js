@@ -57,11 +57,13 @@ export async function memberPanel({ id, card }) {
       button(t("Finish"), queued(finish(null)), { needs: "reader" }),
     ],
     byline(
-      dotted(t("Card {card}", member), member.category, member.email),
+      dotted(t("Card {card}", member), member.group, member.category, member.email, member.phone),
       cardBadges(member),
       ready &&
         badge(plural(ready, "{count} hold to collect", "{count} holds to collect"), "warning"),
     ),
+    member.address && byline(member.address.split(/\s*\n\s*/).join(", ")),
+    member.note && html`<p class="note" dir="auto">${member.note}</p>`,
     account(member),
     subheading(
       t("Loans ({length})", loans),

@@ -1,11 +1,13 @@
+import { getAll } from "../../shared/api.js";
 import { t } from "../../shared/language.js";
-import { button, panel, primaryButton, valueIn } from "../../shared/parts.js";
+import { all, button, panel, primaryButton, valueIn } from "../../shared/parts.js";
 import { address, setOptions } from "../../shared/router.js";
 import { searchField } from "../../shared/search.js";
 import { longTable } from "../../shared/table.js";
 import { html } from "../../shared/vendor/lit.js";
-import { owing } from "../../shared/words.js";
+import { dotted, owing } from "../../shared/words.js";
 import { addMember, categoriesInUse } from "../forms/member.js";
+import { printButton } from "../printing.js";
 import { openMember } from "../scanning/circulating.js";
 import { queued } from "../scanning/queue.js";
 import { cardBadges } from "./member.js";
@@ -28,31 +30,49 @@ const COLUMNS = [
   { heading: t("Money"), cell: (member) => (member.balance || member.accruing) && owing(member) },
 ];
 
+const GROUP = { heading: t("Group"), sort: "group", cell: (/** @type {Member} */ it) => it.group };
+const WHOLE_GROUP = 1000;
+
 export async function membersScreen() {
-  const { category = "" } = address().options;
-  const whenEmpty = category
-    ? t("Nobody has this category.")
-    : t("No members yet. Add one, or import a class list.");
-  const [categories, results] = await Promise.all([
-    categoriesInUse(),
-    longTable("/v1/members", { category }, COLUMNS, { whenEmpty, order: "name" }),
-  ]);
-  const choices = categories.map(
-    (each) =>
-      html`<option value=${each.category} .selected=${each.category === category}>${each.category} (${each.members})</option>`,
-  );
-  /** @param {Event} event */
-  const choose = (event) => setOptions({ category: valueIn(event), rows: null });
+  const { category, group } = address().options;
+  const whenEmpty =
+    category || group
+      ? t("Nobody matches.")
+      : t("No members yet. Add one, or import a class list.");
+  const [categories, groups] = await Promise.all([categoriesInUse(), groupChoice()]);
+  const columns = groups ? COLUMNS.toSpliced(2, 0, GROUP) : COLUMNS;
   return panel(
-    t("Members"),
-    primaryButton(t("Add a member"), () => addMember(undefined, open)),
+    dotted(t("Members"), group),
+    [group && printButton(), primaryButton(t("Add a member"), () => addMember(undefined, open))],
     html`
       <div class="filters">
         ${searchField(t("Search members"), t("Any part of a name, a card or an email address"))}
-        <select aria-label=${t("Category")} @input=${choose}>
-          <option value="" .selected=${!category}>${t("All categories")}</option>${choices}
-        </select>
+        ${all(groups, choice("category", t("Category"), t("All categories"), categories))}
       </div>`,
-    results,
+    await longTable("/v1/members", { category, group }, columns, { whenEmpty, order: "name" }),
   );
+}
+
+/** Null in a library that has no groups. */
+export async function groupChoice() {
+  const groups = await getAll("/v1/reports/groups");
+  const isNeeded = groups.length || address().options.group;
+  return isNeeded ? choice("group", t("Group"), t("All groups"), groups) : null;
+}
+
+/** @type {(name: string, label: string, any: string, counts: Values[]) => unknown} */
+function choice(name, label, any, counts) {
+  const { options } = address();
+  /** A group is shown whole, so that it prints whole. @param {Event} event */
+  function choose(event) {
+    const chosen = { ...options, [name]: valueIn(event) };
+    setOptions({ [name]: chosen[name], rows: chosen.group ? WHOLE_GROUP : null });
+  }
+  const choices = counts.map(
+    (each) =>
+      html`<option value=${each[name]} .selected=${each[name] === options[name]}>${each[name]} (${each.members})</option>`,
+  );
+  return html`<select aria-label=${label} @input=${choose}>
+    <option value="" .selected=${!options[name]}>${any}</option>${choices}
+  </select>`;
 }

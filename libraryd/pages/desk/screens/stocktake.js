@@ -1,0 +1,182 @@
+// Scanning along the shelves, and the copies that were not seen there or are never lent.
+
+import { getAll, post } from "../../shared/api.js";
+import { showForm } from "../../shared/dialog.js";
+import { plural, t } from "../../shared/language.js";
+import {
+  actions,
+  all,
+  badge,
+  bookLink,
+  button,
+  byline,
+  hint,
+  panel,
+  primaryButton,
+  rowButton,
+  tabs,
+  twoLines,
+  valueIn,
+} from "../../shared/parts.js";
+import { address, goTo, setOptions } from "../../shared/router.js";
+import { actionsColumn, table } from "../../shared/table.js";
+import { html } from "../../shared/vendor/lit.js";
+import { day, dotted, here } from "../../shared/words.js";
+import { withdrawCopy } from "../forms/copy.js";
+import { printButton } from "../printing.js";
+import { activityList, record } from "../scanning/activity.js";
+import { focusScan } from "../scanning/focus.js";
+import { enqueue, queued } from "../scanning/queue.js";
+import { changeStocktake, sight, stocktake } from "../scanning/sighting.js";
+import { listTabs, withLines } from "./lists.js";
+
+const IDLE_YEARS = 2;
+const COPIES_PER_REQUEST = 500;
+
+/** @typedef {import("../../shared/table.js").Column<StockLine>} Column */
+
+/** @param {string} step */
+export async function stocktakeScreen(step) {
+  const locations = (await getAll("/v1/reports/locations")).map((line) => line.location);
+  const chosen = step === "unseen" || step === "idle" ? step : "scan";
+  const content = await { scan, unseen, idle }[chosen](locationChoice(locations));
+  const steps = {
+    "stocktake/scan": t("Scan the shelves"),
+    "stocktake/unseen": t("Not seen"),
+    "stocktake/idle": t("Not borrowed"),
+  };
+  return () => [
+    listTabs("stocktake"),
+    tabs(t("Stocktake"), steps, `stocktake/${chosen}`),
+    typeof content === "function" ? content() : content,
+  ];
+}
+
+/** @param {unknown} where */
+function scan(where) {
+  return () =>
+    panel(
+      t("Scan the shelves"),
+      primaryButton(t("Finish"), () => goTo("stocktake/unseen"), "reader"),
+      filters(where, beganOn()),
+      hint(t("Scan each book in turn. You hear a sound if one should not be there.")),
+      activityList(t("Each book that you scan appears here.")),
+    );
+}
+
+/** @param {unknown} where */
+async function unseen(where) {
+  const query = { since: stocktake.since ?? here.today, location: stocktake.location };
+  const title = t("Not seen since {date}", { date: day(query.since, "long") });
+  const columns = [
+    ...COLUMNS,
+    lastDay(t("Last seen"), "last_seen_on"),
+    actionsColumn((/** @type {StockLine} */ { barcode }) => [
+      rowButton(t("Found"), barcode, queued(sight({ barcode }))),
+    ]),
+  ];
+  const caption = dotted(title, query.location);
+  const list = await withLines("/v1/reports/unseen", query, (lines) => [
+    table(lines, columns, { whenEmpty: t("Every copy is accounted for."), caption }),
+    lines.length &&
+      actions(button(t("Mark these lost"), () => markLost(lines, query.since, caption))),
+  ]);
+  return panel(title, printButton(), filters(where, beganOn()), list);
+}
+
+/** @param {unknown} where */
+async function idle(where) {
+  const longAgo = `${Number(here.today.slice(0, 4)) - IDLE_YEARS}${here.today.slice(4, 8)}01`;
+  const query = { since: address().options.since ?? longAgo, location: stocktake.location };
+  const title = t("Not borrowed since {date}", { date: day(query.since, "long") });
+  const columns = [
+    ...COLUMNS,
+    lastDay(t("Last lent"), "last_loaned_on"),
+    actionsColumn((/** @type {StockLine} */ line) => [
+      rowButton(t("Withdraw"), line.barcode, () => withdrawCopy({ ...line, status: "available" })),
+    ]),
+  ];
+  const list = await withLines("/v1/reports/idle", query, (lines) =>
+    table(lines, columns, {
+      whenEmpty: t("Every copy has been lent since then."),
+      caption: dotted(title, query.location),
+    }),
+  );
+  const since = dayChoice(t("Since"), query.since, (date) => setOptions({ since: date }));
+  return panel(title, printButton(), filters(where, since), list);
+}
+
+/** @type {Column[]} */
+const COLUMNS = [
+  {
+    heading: t("Title"),
+    cell: (line) => twoLines(bookLink(line.book_id, line.title), dotted(line.author, line.year)),
+  },
+  { heading: t("Shelf"), cell: (line) => twoLines(line.call_number, line.location) },
+  {
+    heading: t("Barcode"),
+    cell: (line) => twoLines(line.barcode, !line.for_loan && badge(t("Not for loan"))),
+  },
+];
+
+/** @type {(heading: string, name: "last_seen_on" | "last_loaned_on") => Column} */
+const lastDay = (heading, name) => ({
+  heading,
+  cell: ({ [name]: date }) => (date ? day(date) : t("Never")),
+});
+
+/** The server passes over any that has been seen or lent since the list was drawn.
+ * @type {(lines: StockLine[], since: string, which: string) => void} */
+function markLost(lines, since, which) {
+  const waiting = lines.map((line) => line.barcode);
+  let lost = 0;
+  showForm({
+    title: plural(lines.length, "Mark {count} copy lost?", "Mark {count} copies lost?"),
+    intro: () => [byline(which), t("Nobody is charged. A copy that turns up can be brought back.")],
+    submit: t("Mark lost"),
+    async save() {
+      while (waiting.length) {
+        const barcodes = waiting.slice(0, COPIES_PER_REQUEST);
+        lost += (await post("/v1/losses", { barcodes, since })).lost.length;
+        waiting.splice(0, barcodes.length);
+      }
+      const subject = plural(lost, "{count} copy", "{count} copies");
+      record({ verb: t("Lost"), subject, detail: which, tone: "warning", memberId: null });
+    },
+  });
+}
+
+/** @param {unknown[]} controls */
+const filters = (...controls) => html`<div class="filters labelled">${all(...controls)}</div>`;
+
+const beganOn = () =>
+  dayChoice(t("Stocktake began"), stocktake.since ?? here.today, (since) =>
+    enqueue(changeStocktake({ since })),
+  );
+
+/** @type {(label: string, date: string, choose: (date: string) => unknown) => unknown} */
+function dayChoice(label, date, choose) {
+  /** @param {Event & {target: HTMLInputElement}} event */
+  const onInput = ({ target }) => target.validity.valid && choose(target.value);
+  return html`<label>${label}
+    <input type="date" required min="1900-01-01" max=${here.today} value=${date} @input=${onInput}></label>`;
+}
+
+/** @param {string[]} locations */
+function locationChoice(locations) {
+  const { location: chosen = "" } = stocktake;
+  const choices = [...new Set([...locations, chosen])].filter(Boolean);
+  /** @param {Event} event */
+  function choose(event) {
+    enqueue(changeStocktake({ location: valueIn(event) }));
+    focusScan();
+  }
+  return (
+    choices.length &&
+    html`<label>${t("Location")}
+      <select @change=${choose}>
+        <option value="" .selected=${!chosen}>${t("Everywhere")}</option>
+        ${choices.map((each) => html`<option value=${each} .selected=${each === chosen}>${each}</option>`)}
+      </select></label>`
+  );
+}
