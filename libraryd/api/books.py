@@ -5,6 +5,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from libraryd.api.access import Anyone, AnyoneOrKey, Staff
+from libraryd.api.copies import CopyDetails
 from libraryd.api.routing import library_router
 from libraryd.api.values import (
     Author,
@@ -41,6 +42,7 @@ class _Details(TypedDict, total=False):
 class NewBook(_Details, total=False):
     title: Required[Title]
     barcodes: Annotated[list[Code], Field(max_length=MAX_COUNT)] | None
+    each_copy: CopyDetails
 
 
 @body

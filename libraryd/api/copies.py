@@ -16,7 +16,8 @@ from libraryd.services.copies import Gone
 router = library_router("Copies")
 
 
-class _Details(TypedDict, total=False):
+@body
+class CopyDetails(TypedDict, total=False):
     type: Label
     call_number: Label
     location: Label
@@ -27,12 +28,12 @@ class _Details(TypedDict, total=False):
 
 
 @body
-class NewCopy(_Details, total=False):
+class NewCopy(CopyDetails, total=False):
     barcode: Code | None
 
 
 @body
-class CopyChanges(_Details, total=False):
+class CopyChanges(CopyDetails, total=False):
     status: Literal[Gone, "available"]
     barcode: Code
     expect: CopyAsShown

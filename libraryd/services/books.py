@@ -28,6 +28,7 @@ class BookService(Service):
         isbn: str | None = None,
         year: int | None = None,
         barcodes: Sequence[str] | None = None,
+        each_copy: Mapping[str, Any] | None = None,
         **details: Any,
     ) -> AddedBook:
         async def decide(work: UnitOfWork) -> AddedBook:
@@ -37,7 +38,9 @@ class BookService(Service):
             work.books.save(book)
             work.record("book_added", book_id=book_id)
             wanted = [None] if barcodes is None else barcodes
-            copies = await add_copies(work, Title(book_id, title, format=book.format), wanted)
+            copies = await add_copies(
+                work, Title(book_id, title, format=book.format), wanted, **each_copy or {}
+            )
             return AddedBook(**asdict(book), barcodes=tuple(copy.barcode for copy in copies))
 
         return await self.transactions.change(caller, decide)

@@ -28,7 +28,6 @@ class CopyService(Service):
         self, caller: Caller, book_id: int, barcode: str | None = None, **details: Any
     ) -> CopyView:
         async def decide(work: UnitOfWork) -> CopyView:
-            check_seen_on(details.get("last_seen_on"), (await work.today()).date)
             title = await work.holds.title(book_id)
             (copy,) = await add_copies(work, title, [barcode], **details)
             return view_of(copy, title, None)
@@ -88,6 +87,7 @@ async def add_copies(
     """A barcode of None is generated."""
     await _check_unused(work, [barcode for barcode in barcodes if barcode])
     today, line = await work.today(), iter(title.waiting)
+    check_seen_on(details.get("last_seen_on"), today.date)
     return [
         add_copy(work, copy_id, title.book_id, barcode, next(line, None), today, **details)
         for copy_id, barcode in zip(
