@@ -4,11 +4,11 @@ from fastapi import Query
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from libraryd.api.access import AnyoneOrKey, Reader, Staff
+from libraryd.api.access import Reader, Staff
 from libraryd.api.routing import library_router
 from libraryd.api.values import Code, Day, Label, ListQuery, body
 from libraryd.domain.paging import MAX_PAGE, Page
-from libraryd.domain.stocktake import Location, Losses, Sighting, StockLine
+from libraryd.domain.stocktake import Losses, Sighting, StockLine
 
 router = library_router("Stocktake")
 
@@ -52,9 +52,3 @@ async def unseen_copies(call: Reader, query: Annotated[StockQuery, Query()]) -> 
 async def idle_copies(call: Reader, query: Annotated[StockQuery, Query()]) -> Page[StockLine]:
     """Copies that should be on the shelf and were not lent on or after `since`, in shelf order."""
     return await call.library.stocktake.idle(call.caller, query.page, query.since, query.location)
-
-
-@router.get("/v1/reports/locations")
-async def locations(call: AnyoneOrKey, query: Annotated[ListQuery, Query()]) -> Page[Location]:
-    """Those that copies have. Spellings that differ only in letter case count as one."""
-    return await call.library.stocktake.locations(call.caller, query.page)

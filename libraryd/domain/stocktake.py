@@ -34,11 +34,6 @@ class StockLine:
 
 
 @dataclass(frozen=True, slots=True)
-class Location:
-    location: str
-
-
-@dataclass(frozen=True, slots=True)
 class Losses:
     lost: list[str]
     skipped: list[str]  # unknown, seen after all, or no longer meant to be on the shelf

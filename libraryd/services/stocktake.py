@@ -4,7 +4,7 @@ from datetime import date
 
 from libraryd.domain.keys import Caller
 from libraryd.domain.paging import Page, PageRequest
-from libraryd.domain.stocktake import Location, Losses, Sighting, StockLine, finding, is_unseen
+from libraryd.domain.stocktake import Losses, Sighting, StockLine, finding, is_unseen
 from libraryd.services.copies import view_of
 from libraryd.services.service import Service
 from libraryd.storage.unit_of_work import UnitOfWork
@@ -45,6 +45,3 @@ class StocktakeService(Service):
         self, caller: Caller, page: PageRequest, since: date, location: str | None
     ) -> Page[StockLine]:
         return await self.transactions.read(caller).stocktake.idle(page, since, location)
-
-    async def locations(self, caller: Caller, page: PageRequest) -> Page[Location]:
-        return await self.transactions.read(caller).stocktake.locations(page)

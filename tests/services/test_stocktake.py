@@ -35,7 +35,6 @@ async def test_lists_are_in_shelf_order(desk):
         assert (found[:8], len(set(found))) == (list("01234567"), 27)
         here = await listed(desk, path, "barcode", since="2020-01-01", location="BAY 2", limit=2)
         assert here == list("01234")
-    assert await listed(desk, "/v1/reports/locations", "location", limit=1) == ["Bay 2", "Bay 10"]
 
 
 async def test_a_sighting_says_what_is_wrong_and_changes_only_the_day(desk, clock, database_url):

@@ -2,17 +2,15 @@
 
 from datetime import date
 
-from sqlalchemy import func, literal_column, select
+from sqlalchemy import func, select
 
 from libraryd.domain.paging import Page, PageRequest
-from libraryd.domain.stocktake import Location, StockLine
+from libraryd.domain.stocktake import StockLine
 from libraryd.storage.paging import Listing, page_through
 from libraryd.storage.query import Expression, constant, day, record, scalar, string
 from libraryd.storage.session import Repository
 from libraryd.storage.sorting import in_any_case
 from libraryd.storage.tables import books, copies, copy_has_a_place, loans, shelf_order
-
-_LOCATION = shelf_order[0]
 
 
 def _latest(date_of_loan: Expression) -> Expression:
@@ -37,7 +35,7 @@ def _along_the_shelves(name: str, *conditions: Expression) -> list[Listing[Stock
     """Copies with neither a location nor a call number come last."""
     lines = select(_LINE).select_from(copies.join(books))
     lines = lines.where(copies.c.status == constant("available"), *conditions)
-    here = {"location": in_any_case(string("location")) == _LOCATION}
+    here = {"location": in_any_case(copies.c.location) == in_any_case(string("location"))}
     return [
         Listing(name, StockLine, lines.where(copy_has_a_place), shelf_order, here, prepare=False),
         Listing(name, StockLine, lines.where(~copy_has_a_place), [copies.c.id], prepare=False),
@@ -51,34 +49,12 @@ _UNSEEN = _along_the_shelves(
 _IDLE = _along_the_shelves("idle report", _not_since(_LOANED_ON))
 
 
-def _locations() -> Listing[Location]:
-    """Leaps along the index from each location to the next, past all its copies."""
-
-    def next_after(location: Expression) -> Expression:
-        later = select(copies.c.location).where(copy_has_a_place, in_any_case(location) < _LOCATION)
-        return scalar(later.order_by(_LOCATION).limit(literal_column("1")), copies).label(
-            "location"
-        )
-
-    found = select(next_after(constant(""))).cte("found", recursive=True)
-    is_one = found.c.location.is_not(None)
-    found = found.union_all(select(next_after(found.c.location)).where(is_one))
-    listed = select(record(Location, found)).where(found.c.location.is_not(None))
-    return Listing("list locations", Location, listed, [in_any_case(found.c.location)])
-
-
-_LOCATIONS = _locations()
-
-
 class StocktakeRepository(Repository):
     async def unseen(self, page: PageRequest, since: date, location: str | None) -> Page[StockLine]:
         return await self._page(_UNSEEN, page, since, location)
 
     async def idle(self, page: PageRequest, since: date, location: str | None) -> Page[StockLine]:
         return await self._page(_IDLE, page, since, location)
-
-    async def locations(self, page: PageRequest) -> Page[Location]:
-        return await _LOCATIONS.page(self._session, page)
 
     async def _page(
         self, parts: list[Listing[StockLine]], page: PageRequest, since: date, location: str | None

@@ -60,7 +60,7 @@ export function addBook(barcode, whenAdded) {
 
   /** @param {Book} book */
   const offer = (book) => html`
-    <div class="note" role="alert">${t("{title} already has this ISBN.", book)} ${button(t("Add a copy instead"), () => addCopyInstead(book))}</div>`;
+    <div class="note" role="alert">${t("“{title}” already has this ISBN.", book)} ${button(t("Add a copy instead"), () => addCopyInstead(book))}</div>`;
 
   async function lookUpIsbn() {
     const { value } = controlOf(form, "isbn");

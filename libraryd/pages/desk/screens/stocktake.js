@@ -37,7 +37,7 @@ const COPIES_PER_REQUEST = 500;
 
 /** @param {string} step */
 export async function stocktakeScreen(step) {
-  const locations = (await getAll("/v1/reports/locations")).map((line) => line.location);
+  const locations = (await getAll("/v1/locations")).map(({ name }) => name);
   const chosen = step === "unseen" || step === "idle" ? step : "scan";
   const content = await { scan, unseen, idle }[chosen](locationChoice(locations));
   const steps = {
