@@ -1,16 +1,20 @@
+from functools import partial
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import Field
+from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
 from libraryd.api.access import Reader, Staff
 from libraryd.api.routing import library_router
 from libraryd.api.values import ListQuery, Money, Note, PathId, body
+from libraryd.domain import fields
 from libraryd.domain.ledger import Entry
 from libraryd.domain.paging import Page
 
 router = library_router("Ledger")
+
+SomeMoney = Annotated[Money, Field(ge=1)]
 
 
 @body
@@ -20,7 +24,19 @@ class Remark(TypedDict, total=False):
 
 @body
 class Amount(Remark):
-    amount: Annotated[Money, Field(ge=1)]
+    amount: SomeMoney
+
+
+@body
+class NewCharge(TypedDict):
+    amount: SomeMoney
+    note: Annotated[str, AfterValidator(partial(fields.text, limit=fields.MAX_NOTE))]
+
+
+@router.post("/v1/members/{id}/charges", status_code=201)
+async def charge(call: Staff, id: PathId, charge: NewCharge) -> Entry:
+    """For anything but a late or lost copy, such as damage or printing. The note says what."""
+    return await call.library.ledger.charge(call.caller, id, **charge)
 
 
 @router.post("/v1/members/{id}/payments", status_code=201)

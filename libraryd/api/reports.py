@@ -1,11 +1,14 @@
 from typing import Annotated
 
 from fastapi import Query
+from pydantic import BaseModel, Field
 
 from libraryd.api.access import Reader
 from libraryd.api.routing import library_router
-from libraryd.api.values import Label, ListQuery
+from libraryd.api.values import Day, Label, ListQuery
+from libraryd.domain.cash import CashReport
 from libraryd.domain.paging import Page
+from libraryd.domain.period import Period
 from libraryd.domain.reports import CHART_DAYS, DayCount, FetchLine, OverdueLine, ShelfLine
 
 router = library_router("Reports")
@@ -13,6 +16,15 @@ router = library_router("Reports")
 
 class OverdueQuery(ListQuery):
     group: Label = None
+
+
+class PeriodQuery(BaseModel, extra="forbid"):
+    first: Day = Field(alias="from")
+    through: Day
+
+    @property
+    def period(self) -> Period:
+        return Period(self.first, self.through)
 
 
 @router.get("/v1/reports/overdue")
@@ -39,3 +51,9 @@ async def loans_per_day(
 ) -> Page[DayCount]:
     """Oldest first. The last day is the library's today."""
     return await call.library.reports.loans_per_day(call.caller, days)
+
+
+@router.get("/v1/reports/cash")
+async def cash(call: Reader, query: Annotated[PeriodQuery, Query()]) -> CashReport:
+    """What has been reversed since is left out, whenever it was reversed."""
+    return await call.library.ledger.cash(call.caller, query.period)

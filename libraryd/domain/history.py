@@ -27,6 +27,7 @@ Action = Literal[
     "hold_fulfilled",
     "hold_cancelled",
     "hold_expired",
+    "charge",
     "payment",
     "waiver",
     "refund",

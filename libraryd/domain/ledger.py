@@ -10,9 +10,9 @@ from libraryd.domain.allocation import Allocation
 from libraryd.domain.errors import Refused
 from libraryd.domain.money import Currency
 
-Charge = Literal["fine", "lost_fee"]
+Charge = Literal["fine", "lost_fee", "charge"]
 Settlement = Literal["payment", "waiver", "refund"]
-EntryKind = Literal[Charge, Settlement, "correction"]
+EntryKind = Literal[Charge, Settlement, "credit", "correction"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +38,11 @@ class Entry:
     loan_id: int | None
     reverses: int | None
     note: str | None
+
+
+def carried_over(balance: int, note: str | None) -> Posting:
+    """What a member owed, or had to their credit, in another system."""
+    return Posting("charge" if balance > 0 else "credit", balance, note=note)
 
 
 def settlement(kind: Settlement, amount: int, balance: int, currency: Currency) -> Posting:

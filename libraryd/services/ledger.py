@@ -1,15 +1,27 @@
 from dataclasses import replace
 
 from libraryd.domain import ledger
+from libraryd.domain.cash import CashReport, cash_report
 from libraryd.domain.keys import Caller
-from libraryd.domain.ledger import Entry, Settlement
+from libraryd.domain.ledger import Entry, Posting, Settlement
 from libraryd.domain.paging import Page, PageRequest
+from libraryd.domain.period import Period
 from libraryd.services.circulation import post
 from libraryd.services.service import Service
 from libraryd.storage.unit_of_work import UnitOfWork
 
 
 class LedgerService(Service):
+    async def charge(self, caller: Caller, member_id: int, amount: int, note: str) -> Entry:
+        async def decide(work: UnitOfWork) -> Entry:
+            await work.members.get(member_id)
+            await work.policy.current()  # so that the currency cannot change meanwhile
+            (entry,) = await post(work, member_id, [Posting("charge", amount, note=note)])
+            work.record("charge", member_id=member_id)
+            return entry
+
+        return await self.transactions.change(caller, decide)
+
     async def settle(
         self, caller: Caller, member_id: int, kind: Settlement, amount: int, note: str | None = None
     ) -> Entry:
@@ -44,3 +56,7 @@ class LedgerService(Service):
         work = self.transactions.read(caller)
         await work.members.get(member_id)
         return await work.ledger.page(member_id, page)
+
+    async def cash(self, caller: Caller, period: Period) -> CashReport:
+        work = self.transactions.read(caller)
+        return cash_report(await work.ledger.takings(period, await work.policy.current()))

@@ -277,9 +277,13 @@ ledger = Table(
     Column("loan_id", ForeignKey("loans.id")),
     Column("reverses", ForeignKey("ledger.id")),
     Column("note", Text),
+    Column("newer_kind", Text),  # the true kind, if the first release could not read it
     info={"member": "member_id"},
 )
+entry_kind = func.coalesce(ledger.c.newer_kind, ledger.c.kind).label("kind")
 Index("ledger_by_member", ledger.c.member_id, ledger.c.id)
+Index("ledger_by_time", ledger.c.at)
+Index("corrections", ledger.c.reverses, postgresql_where=ledger.c.reverses.is_not(None))
 
 # No foreign key to members here or in events: a return writes rows for the next member in
 # line, and checking the key would lock that member out of order.
@@ -319,7 +323,9 @@ events = Table(
     _required("overrode", ARRAY(Text)),
     Column("replaced", Text),
     _required("blurred", Boolean, server_default=false()),
+    Column("newer_action", Text),  # the true action, if the first release could not read it
 )
+event_action = func.coalesce(events.c.newer_action, events.c.action)
 event_awaits_blurring = (
     events.c.member_id.is_(None)
     & (events.c.loan_id.is_not(None) | events.c.hold_id.is_not(None))

@@ -130,11 +130,16 @@ async def test_the_last_release_works_through_an_upgrade_and_after_the_way_back(
             loans += [await use(old, "beside"), await use(new, "new")]
             for path in SAID["answers"]:
                 assert still_says(await new.read(path), await old.read(path)), path
+            charged = await member_path(new, "new-2")
+            await new.send_ok("POST", f"{charged}/charges", amount=70, note="Printing")
+            assert await listed(old, f"{charged}/ledger", "kind", "amount") == [("fine", 70)]
+            assert (await listed(old, f"{charged}/history", "action"))[0] == "member_edited"
         libraryd("migrate", "--to", LAST_SCHEMA, database_url=old_library)
         loans.append(await use(old, "after"))
     restarted = serve(command=[*old_command, "serve"]).ready()
     async with Desk(restarted.port, SAID["key"]) as old:
         assert {loan["id"] for loan in loans} <= set(await listed(old, "/v1/loans", "id"))
+        assert (await old.read(charged))["balance"] == 70
     check_tables(old_library)
 
 

@@ -17,6 +17,8 @@ from libraryd.storage.tables import (
     answers,
     books,
     copies,
+    entry_kind,
+    event_action,
     events,
     holds,
     ledger,
@@ -76,7 +78,12 @@ LISTS = {
         "id member_id book_id status placed_on copy_id pickup_by ended_on",
         named={"title": _title(holds.c.book_id)},
     ),
-    "ledger": Part(ledger, "id member_id at actor kind amount loan_id reverses note"),
+    "ledger": Part(
+        ledger,
+        "id member_id at actor amount loan_id reverses note",
+        {"kind newer_kind": "shown as one"},
+        {"kind": entry_kind},
+    ),
     "notices": Part(
         notices,
         "id member_id kind loan_id hold_id deadline created_at status attempts",
@@ -84,8 +91,13 @@ LISTS = {
     ),
     "history": Part(
         events,
-        "id member_id at actor action book_id copy_id loan_id hold_id overrode replaced blurred",
-        named={"barcode": _of_copy("barcode", events.c.copy_id), "title": _title(events.c.book_id)},
+        "id member_id at actor book_id copy_id loan_id hold_id overrode replaced blurred",
+        {"action newer_action": "shown as one"},
+        named={
+            "action": event_action,
+            "barcode": _of_copy("barcode", events.c.copy_id),
+            "title": _title(events.c.book_id),
+        },
     ),
     "stored_answers": Part(
         answers,

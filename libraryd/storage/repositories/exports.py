@@ -25,6 +25,7 @@ from libraryd.storage.session import Repository
 from libraryd.storage.tables import (
     books,
     copies,
+    entry_kind,
     ledger,
     loan_is_open,
     loans,
@@ -128,7 +129,9 @@ _EXPORTS: dict[ExportKind, _Export] = {
         [ledger.c.id],
         ledger.c.id,
         members.c.card,
-        *ledger.c["at", "kind", "amount", "note", "actor", "loan_id", "reverses"],
+        ledger.c.at,
+        entry_kind,
+        *ledger.c["amount", "note", "actor", "loan_id", "reverses"],
         omits={Entry: {"member_id"}},
     ),
 }
