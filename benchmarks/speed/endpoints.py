@@ -5,11 +5,11 @@ import statistics
 from base64 import urlsafe_b64encode
 from collections import defaultdict
 from datetime import date, timedelta
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 import orjson
 
-from benchmarks.speed import data
+from benchmarks.speed import data, searches
 from benchmarks.speed.load import Client, Timings
 from tests.support.databases import sql
 
@@ -34,6 +34,15 @@ _READS = [
     "/v1/holds?book_id={book}",
     "/v1/notices?card={card}",
     "/v1/reports/loans-per-day",
+    "/v1/reports/categories",
+    "/v1/reports/groups",
+    "/v1/formats",
+    "/v1/locations",
+    *(f"/v1/books?sort={column}" for column in ("title", "-author", "year")),
+    *(f"/v1/members?sort={column}" for column in ("name", "-card", "category")),
+    "/v1/books?sort=title&format=dvd&available=true",
+    "/v1/books?sort=title&location=Fiction",
+    "/v1/members?sort=name&category=class+7",
 ]
 # Each list, and the key of its sixtieth row from the end.
 _LISTS = {
@@ -76,8 +85,6 @@ class Visit:
         path = path.format_map({name: quote(str(value)) for name, value in values.items()})
         answer, seconds = await self._client.send(method, path, body)
         self.times[label or f"`{route}`"].append(seconds)
-        if "q=" in route:
-            self.times[f"`{route}`"].append(seconds)
         return orjson.loads(answer) if answer[:1] == b"{" else None
 
     async def _read(self):
@@ -93,23 +100,15 @@ class Visit:
     async def _search(self):
         chance, number = self._chance, self._chance.randint(1, self._library.books)
         book = await self._call("GET /v1/books/{book}", book=number)
-        words = f"{book['title']} {book['author']}".split()
-        for kind, query in {
-            "a common word": chance.choice(data.COMMON_WORDS.split()),
-            "two common words": " ".join(chance.sample(data.COMMON_WORDS.split(), 2)),
-            "one letter": chance.choice("abcdefghijklmnopqrstuvwxyz"),
-            "two letters": chance.choice(words)[:2],
-            "a word": chance.choice(words),
-            "a word's beginning": chance.choice(words)[:4],
-            "two words": " ".join(chance.sample(words, 2)),
-            "a whole title": book["title"],
-            "an ISBN": book["isbn"],
-        }.items():
-            await self._call("GET /v1/books?q={q}", label=f"Search books: {kind}", q=query)
         member = chance.randint(1, self._library.members)
-        name = (await self._call("GET /v1/members/{member}", member=member))["name"]
-        for kind, query in {"a name": name, "part of a name": name.split()[1][1:5]}.items():
-            await self._call("GET /v1/members?q={q}", label=f"Search members: {kind}", q=query)
+        member = await self._call("GET /v1/members/{member}", member=member)
+        for noun, kinds in [
+            ("books", searches.for_books(chance, book)),
+            ("members", searches.for_members(member)),
+        ]:
+            for kind, query in kinds.items():
+                route = f"GET /v1/{noun}?{urlencode(query)}"
+                await self._call(route, label=f"Search {noun}: {kind}")
 
     async def _lend(self):
         book = self._chance.choice(self._library.free_copies())
@@ -171,13 +170,11 @@ async def measure(small, large, report, visits, seed):
             label, median(in_small, label), median(in_large, label), growth[label], p95[label]
         )
 
-    searches = [label for label in growth if label.startswith("Search")]
+    kinds = [label for label in growth if label.startswith("Search")]
     last_pages = [label for label in growth if label.endswith("last page")]
     report.targets()
-    endpoints = growth.keys() - searches  # each kind of search is also pooled under its endpoint
-    report.target(
-        "Worst growth of an endpoint's median", max(map(growth.get, endpoints)), at_most=2
-    )
-    report.target("Worst p95 of a search, ms", max(map(p95.get, searches)), at_most=50)
+    for what, labels in [("an endpoint", growth.keys() - kinds), ("a kind of search", kinds)]:
+        report.target(f"Worst growth of {what}'s median", max(map(growth.get, labels)), at_most=2)
+    report.target("Worst p95 of a search, ms", max(map(p95.get, kinds)), at_most=50)
     slowest = max(median(in_large, n) / median(in_large, n.rpartition(",")[0]) for n in last_pages)
     report.target("Worst last page, times the first", slowest, at_most=1.2)
