@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from sqlalchemy import Column, Text, any_, exists, func, select, union
+from sqlalchemy import Column, CompoundSelect, Select, Text, any_, exists, func, select, union
 
 from libraryd.domain import fields
 from libraryd.domain.books import ListedBook
@@ -35,6 +35,11 @@ def _has_copy(*conditions: Expression) -> Expression:
     return exists().where(copies.c.book_id == books.c.id, *conditions)
 
 
+def _is_one_of(ids: Select[Any] | CompoundSelect[Any]) -> Expression:
+    """The ids are found first. Given a join, the planner might try every book in its turn."""
+    return books.c.id == any_(func.array(ids.scalar_subquery()))
+
+
 _IS_OWNED = (copies.c.status != constant("lost")) & (copies.c.status != constant("withdrawn"))
 _IS_ON_SHELF = copies.c.status == constant("available")
 _IS_THERE = among(copies.c.location, "locations")
@@ -43,8 +48,10 @@ _WITH_CODE = union(
     select(copies.c.book_id).where(equals(copies.c.barcode, "code")),
     select(books.c.id).where(equals(books.c.isbn)).correlate(None),
 )
-_CALL_NUMBER_BEGINS = as_typed(copies.c.call_number).between(
-    as_typed(string("call_number")), as_typed(string("last_call_number"))
+_WITH_CALL_NUMBER = select(copies.c.book_id).where(
+    as_typed(copies.c.call_number).between(
+        as_typed(string("call_number")), as_typed(string("last_call_number"))
+    )
 )
 _FINDER = Finder(
     "find books",
@@ -54,8 +61,8 @@ _FINDER = Finder(
     ).select_from(books),
     books.c.id,
     [
-        *tiers(books, books.c.id == any_(func.array(_WITH_CODE.scalar_subquery()))),
-        Tier("call_number", _has_copy(_CALL_NUMBER_BEGINS), [books.c.id], is_sorted_apart=True),
+        *tiers(books, _is_one_of(_WITH_CODE)),
+        Tier("call_number", _is_one_of(_WITH_CALL_NUMBER), [books.c.id], is_sorted_apart=True),
     ],
     book_orders,
     {
