@@ -22,6 +22,7 @@ from tests.support.invariants import check_tables
 CARDS = "ABC"
 TITLES = {1: "12", 2: "3"}
 LOAN_DAYS = 3
+LOST_FEE = 200
 
 cards, barcodes = st.sampled_from(CARDS), st.sampled_from("123")
 days_ago = st.sampled_from([0, 0, 2, 6])
@@ -43,12 +44,20 @@ class Lent:
         return naive.fine([*self.periods, (self.due_on, day)], day, closed, **self.rates)
 
 
+@dataclass
+class Shelved:
+    for_loan: bool = True
+    price: int | None = None
+    last_seen_on: date | None = None
+
+
 class LendingDays(RuleBasedStateMachine):
     def __init__(self, desk, clock, database_url, loop):
         super().__init__()
         self.desk, self.clock, self.database_url, self.loop = desk, clock, database_url, loop
         self.loans = {}
         self.members = {}
+        self.copies = {barcode: Shelved() for barcode in "123"}
 
     def wait(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self.loop).result()
@@ -69,7 +78,11 @@ class LendingDays(RuleBasedStateMachine):
         return [loan for loan in self.loans.values() if loan.final_fine is None]
 
     def join(self, card):
-        self.members[card] = f"/v1/members/{self.wait(self.desk.add_member(card))['id']}"
+        member = self.wait(self.desk.add_member(card, group="4B", phone="555"))
+        self.members[card] = f"/v1/members/{member['id']}"
+
+    def status_of(self, barcode):
+        return self.attempt("GET", f"/v1/copies/{barcode}")["status"]
 
     @initialize()
     def open_an_empty_library(self):
@@ -96,7 +109,9 @@ class LendingDays(RuleBasedStateMachine):
             "closed_weekdays": list(weekdays),
             "closed_dates": [str(self.ago(days)) for days in holidays],
         }
-        self.wait(self.desk.set_policy(loan_days=LOAN_DAYS, lost_fee=200, **self.rates, **calendar))
+        self.wait(
+            self.desk.set_policy(loan_days=LOAN_DAYS, lost_fee=LOST_FEE, **self.rates, **calendar)
+        )
 
     @rule(days=st.sampled_from([1, 4, 9]), scan=st.booleans())
     def pass_time(self, days, scan):
@@ -106,8 +121,10 @@ class LendingDays(RuleBasedStateMachine):
 
     @rule(card=cards, barcode=barcodes, ago=days_ago, override=st.booleans())
     def check_out(self, card, barcode, ago, override):
-        request = {"card": card, "barcode": barcode, "loaned_on": str(self.ago(ago))}
+        request = {"card": card.lower(), "barcode": barcode, "loaned_on": str(self.ago(ago))}
         if loan := self.attempt("POST", "/v1/loans", **request, override=override):
+            assert self.copies[barcode].for_loan or override
+            self.copies[barcode].last_seen_on = self.ago(0)
             due_on = naive.deadline(self.ago(ago), LOAN_DAYS, self.closed)
             self.loans[loan["id"]] = Lent(loan["id"], barcode, due_on, self.rates)
 
@@ -115,11 +132,14 @@ class LendingDays(RuleBasedStateMachine):
     def take_back(self, barcode, ago):
         book_id = next(book_id for book_id, copies in TITLES.items() if barcode in copies)
         line = self.items("/v1/holds", book_id=book_id, status="waiting")
-        was_kept = self.attempt("GET", f"/v1/copies/{barcode}")["status"] == "on_hold"
+        was_kept = self.status_of(barcode) == "on_hold"
         day = self.ago(ago)
         if not (back := self.attempt("POST", "/v1/returns", barcode=barcode, returned_on=str(day))):
             return
-        if not was_kept:
+        self.copies[barcode].last_seen_on = self.ago(0)
+        if not self.copies[barcode].for_loan:
+            assert back["hold"] is None
+        elif not was_kept:
             assert (back["hold"] or {}).get("id") == (line[0]["id"] if line else None)
         if back["loan"] and back["loan"]["card"]:
             loan = self.loans[back["loan"]["id"]]
@@ -140,10 +160,37 @@ class LendingDays(RuleBasedStateMachine):
         for loan in self.open_loans():
             if loan.barcode == barcode:
                 loan.lost_on, loan.final_fine = self.ago(0), loan.fine(self.ago(0), self.closed)
+                price = self.copies[barcode].price
+                cost = LOST_FEE if price is None else price
+                fees = f"SELECT amount FROM ledger WHERE kind = 'lost_fee' AND loan_id = {loan.id}"
+                assert sql(self.database_url, fees) == ([(cost,)] if cost else [])
+
+    @rule(barcode=barcodes, for_loan=st.booleans(), price=st.sampled_from([None, 0, 350]))
+    def edit_copy(self, barcode, for_loan, price):
+        assert self.attempt("PATCH", f"/v1/copies/{barcode}", for_loan=for_loan, price=price)
+        self.copies[barcode].for_loan, self.copies[barcode].price = for_loan, price
+
+    @rule(seen=st.sets(barcodes), ago=days_ago)
+    def take_stock(self, seen, ago):
+        for barcode in sorted(seen):
+            assert self.attempt("POST", "/v1/sightings", barcode=barcode)
+            self.copies[barcode].last_seen_on = self.ago(0)
+        since = self.ago(ago)
+        unseen = [
+            barcode
+            for barcode, copy in self.copies.items()
+            if copy.last_seen_on < since and self.status_of(barcode) == "available"
+        ]
+        listed = self.items("/v1/reports/unseen", since=str(since))
+        assert [line["barcode"] for line in listed] == unseen
+        losses = self.attempt("POST", "/v1/losses", barcodes=list(self.copies), since=str(since))
+        assert losses["lost"] == unseen
 
     @rule(card=cards, book_id=st.sampled_from(list(TITLES)))
     def place_hold(self, card, book_id):
-        self.attempt("POST", "/v1/holds", card=card, book_id=book_id)
+        if self.attempt("POST", "/v1/holds", card=card, book_id=book_id):
+            lendable = [barcode for barcode in TITLES[book_id] if self.copies[barcode].for_loan]
+            assert any(self.status_of(barcode) != "lost" for barcode in lendable)
 
     @rule(pick=picks)
     def cancel_hold(self, pick):
@@ -173,6 +220,8 @@ class LendingDays(RuleBasedStateMachine):
     @invariant()
     def the_tables_agree(self):
         check_tables(self.database_url)
+        stored = sql(self.database_url, "SELECT barcode, for_loan, price, last_seen_on FROM copies")
+        assert {barcode: Shelved(*details) for barcode, *details in stored} == self.copies
 
     @invariant()
     def loans_and_balances_are_what_the_dates_give(self):

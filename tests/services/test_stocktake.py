@@ -30,6 +30,10 @@ async def test_lists_are_in_shelf_order(desk):
     lines = await desk.items("/v1/reports/to-fetch", limit=2)
     assert [(line["location"], line["call_number"]) for line in lines] == PLACES
     assert lines[0]["barcodes"] == ["0", "spare0"]
+    await place(desk, "spare7", "Attic")
+    fetched = await listed(desk, "/v1/reports/to-fetch", "barcodes")
+    assert (len(fetched), fetched[0]) == (len(PLACES), ["spare7", "7"])
+    await place(desk, "spare7", None)
     for path in ("/v1/reports/unseen", "/v1/reports/idle"):
         found = await listed(desk, path, "barcode", since="2020-01-01", limit=3)
         assert (found[:8], len(set(found))) == (list("01234567"), 27)

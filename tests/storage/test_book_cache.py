@@ -53,6 +53,14 @@ async def test_reads_are_cached_and_an_edit_reaches_every_instance(open_desk, pa
     assert await there.refusal("GET", path) == (404, "book_not_found")
 
 
+async def test_the_first_releases_record_is_a_miss_since_it_lacks_fields(cache, redis_url):
+    film = Book(1, "Up", None, None, None, format="dvd", subjects=("Age",))
+    with Redis.from_url(redis_url) as redis:
+        redis.set("1", '{"id":1,"title":"Up","author":null,"isbn":null,"year":null}', ex=60)
+    assert await cache.get("1", loading(film)) == film
+    assert await cache.get("1", loading(NEW)) == film
+
+
 async def test_a_slow_reader_cannot_put_the_old_record_back(cache):
     async def load_and_be_overtaken():
         await cache.invalidate("1")

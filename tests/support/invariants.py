@@ -15,6 +15,11 @@ FAULTS = {
     "a member has a hold on a title that they have out": """
         SELECT h.id FROM holds h JOIN loans l USING (member_id) JOIN copies c ON c.id = l.copy_id
         WHERE c.book_id = h.book_id AND h.ended_on IS NULL AND l.returned_on IS NULL""",
+    "a copy that is not for loan is kept for a hold": """
+        SELECT barcode FROM copies WHERE status = 'on_hold' AND NOT for_loan""",
+    "an erased member has a group, a phone, an address or a note": """
+        SELECT id FROM members
+        WHERE card IS NULL AND num_nonnulls("group", phone, address, note) > 0""",
     "a fine is above its cap": """
         SELECT id FROM loans WHERE fine_posted > (fine_policy ->> 'cap')::int""",
     "a member has more credit than they paid": """

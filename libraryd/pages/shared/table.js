@@ -24,6 +24,7 @@ export const PAGE = 50;
  * @property {string} [whenEmpty]
  * @property {string} [order] Until another is chosen. A leading "-" reverses it.
  * @property {boolean} [isSorted] The server has put the items in order.
+ * @property {number} [rows] How many a long table shows at first.
  * @property {string} [caption] Printed at the top of every sheet.
  */
 
@@ -56,10 +57,10 @@ export function table(items, columns, { whenEmpty = "", order, isSorted, caption
  * A list that is too long to fetch whole. A search comes best first, until a column is chosen.
  * @type {<T>(path: string, query: Values, columns: Column<T>[], options: TableOptions) => Promise<unknown>}
  */
-export async function longTable(path, query, columns, { whenEmpty, order }) {
+export async function longTable(path, query, columns, { whenEmpty, order, rows = PAGE }) {
   const { options } = address();
   const q = options.q?.trim();
-  const most = Number(options.rows) || PAGE;
+  const most = Number(options.rows) || rows;
   const sort = chosenOrder(columns) ?? (q ? undefined : order);
   const { items, hasMore } = await getSome(path, { ...query, q, sort }, most);
   const words = q ? t("Nothing matches “{text}”", { text: q }) : whenEmpty;

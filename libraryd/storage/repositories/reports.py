@@ -1,14 +1,16 @@
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
-from sqlalchemy import Integer, cast, exists, func, literal_column, select, true, union_all
+from sqlalchemy import Select, exists, func, null, select, union_all
 from sqlalchemy.dialects.postgresql import insert
 
 from libraryd.domain.loans import LoanRecord
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.reports import FetchLine, ShelfLine
-from libraryd.storage.paging import Listing
+from libraryd.storage.paging import Listing, page_through
 from libraryd.storage.query import (
+    Expression,
     Query,
     Statement,
     constant,
@@ -59,40 +61,49 @@ _OVERDUE = Listing(
     {"group": in_any_case(members.c.group) == in_any_case(string("group"))},
 )
 
-_on_shelf = (
-    select(copies)
-    .where(copies.c.book_id == holds.c.book_id, CAN_FILL_A_HOLD)
-    .order_by(~copy_has_a_place, *shelf_order)
-    .correlate(holds)
-)
-_first = (
-    _on_shelf.with_only_columns(
-        *copies.c["location", "call_number"],
-        cast(~copy_has_a_place, Integer).label("is_unplaced"),
-        shelf_order[0].label("shelf"),
-        shelf_order[1].label("place"),
+_IS_ON_SHELF = (copies.c.book_id == books.c.id) & CAN_FILL_A_HOLD
+_BARCODES = select(copies.c.barcode).where(_IS_ON_SHELF).order_by(~copy_has_a_place, *shelf_order)
+_FIRST_PLACED = select(copies.c.id).where(_IS_ON_SHELF, copy_has_a_place).order_by(*shelf_order)
+
+
+def _fetch_lines(location: Expression, call_number: Expression) -> Select[Any]:
+    fetch_line = record(
+        FetchLine,
+        books,
+        book_id=books.c.id,
+        waiting=scalar(select(func.count()).where(IN_LINE), line),
+        barcodes=func.array(scalar(_BARCODES, copies)),
+        location=location,
+        call_number=call_number,
     )
-    .limit(literal_column("1"))
-    .lateral("first")
-)
-_TO_FETCH = Listing(
-    "fetch report",
-    FetchLine,
-    select(
-        record(
-            FetchLine,
-            books,
-            book_id=books.c.id,
-            waiting=scalar(select(func.count()).where(IN_LINE), line),
-            barcodes=func.array(_on_shelf.with_only_columns(copies.c.barcode).scalar_subquery()),
-            location=_first.c.location,
-            call_number=_first.c.call_number,
-        )
-    )
-    .select_from(holds.join(books).join(_first, true()))
-    .where(IS_WAITING, ~exists().where(IN_LINE, line.c.id < holds.c.id)),  # one for each title
-    [*_first.c["is_unplaced", "shelf", "place"], holds.c.id],
-)
+    is_first_in_line = IS_WAITING & ~exists().where(IN_LINE, line.c.id < holds.c.id)
+    return select(fetch_line).select_from(holds.join(books)).where(is_first_in_line)
+
+
+# Each title stands where its first copy does. Those that have no place follow, oldest hold first.
+_TO_FETCH = [
+    Listing(
+        "fetch report",
+        FetchLine,
+        _fetch_lines(copies.c.location, copies.c.call_number)
+        .join(copies, copies.c.book_id == holds.c.book_id)
+        .where(
+            copy_has_a_place,
+            CAN_FILL_A_HOLD,
+            (copies.c.id == scalar(_FIRST_PLACED.limit(1), copies)).is_(True),
+        ),
+        shelf_order,
+        prepare=False,  # it starts from the holds or from the shelves, whichever is shorter
+    ),
+    Listing(
+        "fetch report",
+        FetchLine,
+        _fetch_lines(null(), null()).where(
+            exists().where(_IS_ON_SHELF), ~exists().where(_IS_ON_SHELF, copy_has_a_place)
+        ),
+        [holds.c.id],
+    ),
+]
 
 _ended = holds.alias("ended")
 _WAS_FOR = select(members.c.name).where(
@@ -149,7 +160,7 @@ class ReportRepository(Repository):
         return await _OVERDUE.page(self._session, page, today=today, group=group)
 
     async def to_fetch(self, page: PageRequest) -> Page[FetchLine]:
-        return await _TO_FETCH.page(self._session, page)
+        return await page_through(self._session, _TO_FETCH, page)
 
     async def hold_shelf(self, page: PageRequest) -> Page[ShelfLine]:
         return await _HOLD_SHELF.page(self._session, page)

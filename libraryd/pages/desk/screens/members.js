@@ -31,7 +31,7 @@ const COLUMNS = [
 ];
 
 const GROUP = { heading: t("Group"), sort: "group", cell: (/** @type {Member} */ it) => it.group };
-const WHOLE_GROUP = 1000;
+const WHOLE_GROUP = 1000; // so that a class prints whole
 
 export async function membersScreen() {
   const { category, group } = address().options;
@@ -49,7 +49,11 @@ export async function membersScreen() {
         ${searchField(t("Search members"), t("Any part of a name, a card or an email address"))}
         ${all(groups, choice("category", t("Category"), t("All categories"), categories))}
       </div>`,
-    await longTable("/v1/members", { category, group }, columns, { whenEmpty, order: "name" }),
+    await longTable("/v1/members", { category, group }, columns, {
+      whenEmpty,
+      order: "name",
+      rows: group ? WHOLE_GROUP : undefined,
+    }),
   );
 }
 
@@ -63,11 +67,8 @@ export async function groupChoice() {
 /** @type {(name: string, label: string, any: string, counts: Values[]) => unknown} */
 function choice(name, label, any, counts) {
   const { options } = address();
-  /** A group is shown whole, so that it prints whole. @param {Event} event */
-  function choose(event) {
-    const chosen = { ...options, [name]: valueIn(event) };
-    setOptions({ [name]: chosen[name], rows: chosen.group ? WHOLE_GROUP : null });
-  }
+  /** @param {Event} event */
+  const choose = (event) => setOptions({ [name]: valueIn(event), rows: null });
   const choices = counts.map(
     (each) =>
       html`<option value=${each[name]} .selected=${each[name] === options[name]}>${each[name]} (${each.members})</option>`,

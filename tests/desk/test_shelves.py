@@ -1,0 +1,103 @@
+"""Where books stand, members' groups, and the stocktake."""
+
+import json
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+ISBN = "9780141439518"
+
+
+def unfold(librarian):
+    librarian.dialog.locator("summary").click()
+
+
+def test_a_book_is_shelved_and_a_member_is_put_in_a_group(librarian, library):
+    view, page = librarian.view, librarian.page
+    librarian.go_to("Catalogue")
+    librarian.press("Add a book")
+    expect(librarian.field("Call number")).to_be_hidden()
+    unfold(librarian)
+    librarian.fill(Title="Up", ISBN=ISBN, Barcodes="D1", Format="dvd", Subjects="Age\nHouses")
+    librarian.submit(Call_number="791.43 UP", Location="Films", Price="12.50")
+    expect(view).to_contain_text("Subjects: Age · Houses")
+
+    librarian.go_to("Catalogue")
+    librarian.press("Add a book")
+    librarian.fill(Barcodes="D2\nD3", ISBN="0-14-143951-3")
+    expect(librarian.dialog).to_contain_text("“Up” already has this ISBN.")
+    librarian.press("Add a copy instead")
+    expect(page.get_by_role("dialog", name="Add a book")).to_have_count(0)
+    librarian.submit(Note="3 discs")
+    librarian.press("Edit: D3")
+    librarian.field("May be borrowed").uncheck()
+    librarian.submit()
+    expect(librarian.rows).to_contain_text(
+        ["Films · 791.43 UP", "$12.50 · 3 discs", "Not for loan"]
+    )
+
+    librarian.scan("c1", "d2")
+    expect(librarian.notices).to_contain_text(["Note on D2 3 discs"])
+    librarian.scan("B1")
+    expect(librarian.notices).to_have_count(0)
+    librarian.press("Edit: Reader 1")
+    unfold(librarian)
+    librarian.submit(Group="Owls", Phone="555 0100", Address="1 Lane\nTown", Note="Large print")
+    expect(view.locator("p")).to_contain_text(
+        ["Owls · 4A · 555 0100", "1 Lane, Town", "Large print"]
+    )
+    librarian.press("Lost: Up")
+    expect(librarian.dialog).to_contain_text("charged $12.50")
+    librarian.press("Cancel")
+    librarian.press("Edit: Reader 1")
+    with page.expect_download() as saved:
+        librarian.press("Download their data")
+    loans = json.loads(Path(saved.value.path()).read_text())["loans"]
+    assert [loan["barcode"] for loan in loans] == ["D2", "B1"]
+    librarian.press("Cancel")
+
+    librarian.go_to("Members")
+    page.get_by_label("Group").select_option("Owls")
+    expect(librarian.rows).to_contain_text(["Reader 1 C1 Owls"])
+    expect(librarian.rows).to_have_count(1)
+    expect(librarian.button("Print")).to_be_visible()
+    library.lend("C1", "B3", days_ago=40)
+    library.lend("C3", "B4", days_ago=40)
+    librarian.go_to("Lists")
+    expect(view.locator("h3")).to_have_text(["5B (1)", "Owls (1)"])
+    page.get_by_label("Group").select_option("Owls")
+    expect(view.locator("h3")).to_have_text(["Owls (1)"])
+
+
+def test_a_stocktake_ends_with_the_unseen_marked_lost(librarian, library):
+    view, page = librarian.view, librarian.page
+    library.change("books", title="Kim", barcodes=["K1", "K2"], each_copy={"location": "Bay 1"})
+    for barcode, location in {"B1": "Bay 1", "B2": "Bay 1", "B3": "Bay 2"}.items():
+        library.change(f"copies/{barcode}", "PATCH", location=location, call_number="823.7 AUS")
+    library.lend("C1", "B4")
+    librarian.go_to("Lists", "Stocktake")
+    page.get_by_label("Location").select_option("Bay 1")
+    librarian.scan("B1", "B3", "B4", "NEW9")
+    expect(librarian.notices).to_contain_text(["NEW9", "still out on a card", "belongs in Bay 2"])
+    assert library.borrowers() == {"B4": "C1"}
+    librarian.click(librarian.notices.get_by_role("button", name="Return"))
+    librarian.reload()
+    expect(librarian.effect).to_contain_text("Stocktake in Bay 1")
+    assert library.borrowers() == {}
+
+    librarian.press("Finish")
+    expect(librarian.rows).to_contain_text(["K1", "K2", "B2"])
+    librarian.press("Found: K1")
+    librarian.press("Mark these lost")
+    expect(librarian.dialog).to_contain_text("Mark 2 copies lost?")
+    library.change("sightings", barcode="K2")  # at another desk
+    librarian.submit("Mark lost")
+    expect(view).to_contain_text("Every copy is accounted for.")
+    statuses = [library.read(f"copies/{barcode}")["status"] for barcode in ("B2", "K2", "B5")]
+    assert statuses == ["lost", "available", "available"]
+
+    librarian.go_to("Not borrowed")
+    librarian.press("Withdraw: K1")
+    librarian.submit("Withdraw")
+    expect(librarian.rows).to_contain_text(["K2", "B1"])
+    expect(librarian.rows).to_have_count(2)
