@@ -53,5 +53,9 @@ def _work(browser, library, rounds):
             timed("Scan a book to return it", scan, data.barcode(copy))
             timed("Open the catalogue", page.click, "a[href='#catalogue']")
             timed("Open the overdue list", page.click, "a[href='#lists']")
+            timed("Open the stocktake", page.click, "a[href='#stocktake']")
+            timed("Scan a book in a stocktake", scan, data.barcode(copy))
+            timed("Open the unseen list", page.click, "a[href='#stocktake/unseen']")
+            timed("Open the idle list", page.click, "a[href='#stocktake/idle']")
             librarian.go_to("Desk")
     return times

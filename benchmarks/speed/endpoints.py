@@ -4,7 +4,7 @@ import random
 import statistics
 from base64 import urlsafe_b64encode
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from urllib.parse import quote, urlencode
 
 import orjson
@@ -37,6 +37,13 @@ _READS = [
     "/v1/reports/categories",
     "/v1/reports/groups",
     "/v1/formats",
+    "/v1/members/{member}/export",
+    "/v1/reports/overdue?group=Year+7",
+    *(
+        f"/v1/reports/{name}?since={{a_year_ago}}{where}"
+        for name in ("unseen", "idle")
+        for where in ("", "&location=Fiction")
+    ),
     "/v1/locations",
     *(f"/v1/books?sort={column}" for column in ("title", "-author", "year")),
     *(f"/v1/members?sort={column}" for column in ("name", "-card", "category")),
@@ -51,7 +58,10 @@ _LISTS = {
     "/v1/loans?": "SELECT id FROM loans ORDER BY id DESC",
     "/v1/loans?status=returned&": "SELECT id FROM loans WHERE returned_on NOTNULL ORDER BY id DESC",
     "/v1/holds?status=waiting&": "SELECT id FROM holds WHERE status = 'waiting' ORDER BY id DESC",
-    "/v1/reports/to-fetch?": "SELECT id FROM holds WHERE status = 'waiting' ORDER BY id DESC",
+    "/v1/reports/to-fetch?": """
+        SELECT upper(location) COLLATE reading_order,
+               regexp_replace(call_number, '\\.(.)(.)', '.\\1.\\2.') COLLATE reading_order, c.id
+        FROM copies c JOIN holds USING (book_id) ORDER BY 1 DESC, 2 DESC, 3 DESC""",
     "/v1/notices?": "SELECT id FROM notices ORDER BY id DESC",
     "/v1/history?": "SELECT id FROM events ORDER BY id",
     **dict.fromkeys(
@@ -91,6 +101,7 @@ class Visit:
         book = self._chance.randint(1, self._library.books)
         member = self._chance.randint(1, self._library.members)
         values = {"book": book, "barcode": data.barcode(book), "member": member, "loan": 5 * book}
+        values["a_year_ago"] = datetime.now(UTC).date() - timedelta(365)
         for path in _READS:
             await self._call(f"GET {path}", card=data.card(member), **values)
         for path, cursor in self._last_pages.items():
@@ -132,10 +143,15 @@ class Visit:
         await self._call("POST /v1/members/{member}/payments", {"amount": 1000}, **ids)
         await self._call("POST /v1/returns", {"barcode": data.barcode(book)})
         await self._call("POST /v1/members/{member}/refunds", {"amount": 1000}, **ids)
+        await self._call("POST /v1/sightings", {"barcode": data.barcode(book), "location": "Media"})
+        unseen = {"barcodes": [data.barcode(book)], "since": "2999-01-01"}
+        await self._call("POST /v1/losses", unseen)
+        await self._call("PATCH /v1/copies/{barcode}", {"status": "available"}, **ids)
 
     async def _catalogue(self):
         chance = self._chance
         book = await self._call("POST /v1/books", {"title": data.title(chance)})
+        await self._call("GET /v1/copies/{other_case}", other_case=book["barcodes"][0].lower())
         await self._call("POST /v1/books/{book}/copies", book=book["id"])
         await self._call("PATCH /v1/books/{book}", {"author": data.name(chance)}, book=book["id"])
         await self._call("DELETE /v1/books/{book}", book=book["id"])

@@ -9,6 +9,7 @@ Action = Literal[
     "book_edited",
     "book_deleted",
     "copy_added",
+    "copy_edited",
     "copy_relabelled",
     "copy_lost",
     "copy_withdrawn",

@@ -52,7 +52,7 @@ class CopyService(Service):
             check_etag(caller.if_match, recast(shown, EditableCopy), recast(shown, PublicCopy))
             check_as_shown(facts, expect)
             if (copy := replace(copy, **details)) != facts.copy:
-                work.record("book_edited", copy)
+                work.record("copy_edited", copy)
             if barcode and barcode != copy.barcode:
                 await _check_unused(work, [barcode])
                 work.record("copy_relabelled", copy, replaced=copy.barcode)

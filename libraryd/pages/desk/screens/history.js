@@ -15,6 +15,7 @@ const NAMES = {
   book_added: t("Book added"),
   book_edited: t("Book edited"),
   copy_added: t("Copy added"),
+  copy_edited: t("Copy edited"),
   copy_relabelled: t("Relabelled"),
   copy_lost: t("Lost"),
   copy_withdrawn: t("Withdrawn"),
