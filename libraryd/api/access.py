@@ -1,13 +1,13 @@
 """Who may call a route. Each route names its rule in its signature, as in `call: Staff`."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Depends
 
 from libraryd.api.call import Call
 from libraryd.domain.errors import Forbidden, Unidentified
-from libraryd.domain.keys import Role
+from libraryd.domain.keys import TOKEN_PREFIX, Bearer, Role
 
 HOW_TO_GET_A_KEY = (
     "Send a key as `Authorization: Bearer KEY`. Make one with `libraryd keys create NAME`, or "
@@ -17,26 +17,41 @@ HOW_TO_GET_A_KEY = (
 
 @dataclass(frozen=True)
 class Access:
-    role: Role | None  # None: the route is open
+    needs: Role | Literal["member", "sign_in"] | None  # None: the route is open
     reads_key: bool = True
 
     async def __call__(self, call: Call) -> Call:
-        scheme, _, secret = (call.header(b"authorization") or "").partition(" ")
-        if scheme.lower() == "bearer" and self.reads_key:
-            call.key = await call.library.keys.authenticate(secret.strip())
-        if call.key:
-            call.scope["access"]["key"] = call.key.name
-        if self.role and not call.key:
-            fault = "That key is unknown or revoked." if secret else "This needs a key."
-            raise Unidentified("key_required", f"{fault} {HOW_TO_GET_A_KEY}")
-        if self.role and call.key and not call.key.may_act_as(self.role):
-            message = f"This needs a key that was made with `--role {self.role}`."
-            raise Forbidden(f"{self.role}_required", message)
+        if self.reads_key and (secret := call.secret):
+            bearer = await call.library.keys.authenticate(secret)
+            if bearer and (bearer.kind == "member" or not call.is_from_outside):
+                call.bearer, call.scope["access"]["key"] = bearer, bearer.name
+        if self.needs and not call.bearer:
+            raise self._unidentified(call.secret)
+        if call.bearer:
+            self._check(call.bearer)
         return call
+
+    def _check(self, bearer: Bearer) -> None:
+        match self.needs:
+            case "member" if bearer.kind != "member":
+                raise Forbidden("member_required", "This needs a member's card and PIN.")
+            case "sign_in" if bearer.kind == "key":
+                raise Forbidden("sign_in_required", "This needs a sign-in, and not a key.")
+            case "reader" | "staff" | "admin" if not bearer.may_act_as(self.needs):
+                message = f"This needs a key or a sign-in that was made with `--role {self.needs}`."
+                raise Forbidden(f"{self.needs}_required", message)
+
+    def _unidentified(self, secret: str) -> Unidentified:
+        if secret.startswith(TOKEN_PREFIX) or self.needs in ("member", "sign_in"):
+            return Unidentified("key_required", "You are not signed in, or no longer. Sign in.")
+        fault = "That key is unknown or revoked." if secret else "This needs a key."
+        return Unidentified("key_required", f"{fault} {HOW_TO_GET_A_KEY}")
 
 
 Anyone = Annotated[Call, Depends(Access(None, reads_key=False))]  # and so needs no database
 AnyoneOrKey = Annotated[Call, Depends(Access(None))]  # a key, if sent, tells who is asking
+Member = Annotated[Call, Depends(Access("member"))]
+SignedIn = Annotated[Call, Depends(Access("sign_in"))]  # staff or a member, but no key
 Reader = Annotated[Call, Depends(Access("reader"))]
 Staff = Annotated[Call, Depends(Access("staff"))]
 Admin = Annotated[Call, Depends(Access("admin"))]

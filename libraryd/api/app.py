@@ -15,13 +15,16 @@ from libraryd.api import (
     imports,
     ledger,
     loans,
+    me,
     members,
     notices,
     openapi,
+    pins,
     policy,
     problems,
     reports,
     sessions,
+    staff,
     stocktake,
 )
 from libraryd.api.access import HOW_TO_GET_A_KEY
@@ -35,6 +38,7 @@ from libraryd.services.library import LibraryService
 _AREAS = (
     *(loans, books, members, holds, history, copies, ledger),
     *(policy, notices, reports, stocktake, imports, exports, sessions),
+    *(me, pins, staff),
 )
 
 

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope
 
 from libraryd.domain.errors import Invalid
-from libraryd.domain.keys import ANONYMOUS, Caller, Key, Repeatable
+from libraryd.domain.keys import ANONYMOUS, Bearer, Caller, Repeatable
 from libraryd.services.library import LibraryService
 
 IDEMPOTENCY_KEY = "Idempotency-Key"
@@ -20,7 +20,7 @@ MAX_BODY_BYTES = 1024 * 1024
 
 
 class Call(Request):
-    key: Key | None = None
+    bearer: Bearer | None = None
 
     def __init__(self, scope: Scope, receive: Receive) -> None:
         # `curl -d` calls its body a form. With no type given, FastAPI reads JSON.
@@ -34,24 +34,40 @@ class Call(Request):
         return None if value is None else value.decode("latin-1")
 
     @property
+    def secret(self) -> str:
+        scheme, _, secret = (self.header(b"authorization") or "").partition(" ")
+        return secret.strip() if scheme.lower() == "bearer" else ""
+
+    @property
+    def is_from_outside(self) -> bool:
+        """A public proxy says so, and then only members are let in. Forging it gains nothing."""
+        return b"x-libraryd-public" in self._by_name
+
+    @property
+    def key(self) -> Bearer | None:
+        """A key, or staff who have signed in. Never a member."""
+        return self.bearer if self.bearer and self.bearer.role else None
+
+    @property
     def caller(self) -> Caller:
         return self.caller_with_body(getattr(self, "_body", b""))
 
     def caller_with_body(self, body: bytes) -> Caller:
-        if not self.key:
+        if not (bearer := self.bearer):
             return ANONYMOUS
+        member_id = bearer.id if bearer.kind == "member" else None
         if self.method == "GET":
-            return Caller(self.key.name)
-        return Caller(self.key.name, self._repeatable(self.key, body), self._if_match())
+            return Caller(bearer.name, member_id=member_id)
+        return Caller(bearer.name, self._repeatable(bearer, body), self._if_match(), member_id)
 
-    def _repeatable(self, key: Key, body: bytes) -> Repeatable | None:
+    def _repeatable(self, bearer: Bearer, body: bytes) -> Repeatable | None:
         if (idempotency_key := self.header(b"idempotency-key")) is None:
             return None
         if not 0 < len(idempotency_key) <= MAX_IDEMPOTENCY_KEY:
             raise Invalid(IDEMPOTENCY_KEY, f"must be 1 to {MAX_IDEMPOTENCY_KEY} characters")
         scope = self.scope
         request = b" ".join([self.method.encode(), scope["raw_path"], scope["query_string"], body])
-        return Repeatable(key.id, idempotency_key, hashlib.sha256(request).hexdigest())
+        return bearer.repeatable(idempotency_key, hashlib.sha256(request).hexdigest())
 
     def _if_match(self) -> frozenset[str] | None:
         if self.header(b"if-match") in (None, "*"):

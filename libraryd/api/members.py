@@ -6,6 +6,7 @@ from typing_extensions import TypedDict
 
 from libraryd.api.access import Admin, Reader, Staff
 from libraryd.api.routing import library_router
+from libraryd.api.sessions import Pin
 from libraryd.api.values import (
     AnyDay,
     Category,
@@ -34,6 +35,7 @@ class _Details(TypedDict, total=False):
     phone: Label
     address: Note
     note: Note
+    pin: Pin | None
 
 
 @body

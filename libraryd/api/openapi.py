@@ -6,7 +6,6 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from libraryd.api.call import IDEMPOTENCY_KEY, MAX_IDEMPOTENCY_KEY
-from libraryd.domain.keys import Role
 from libraryd.runtime.problems import MEDIA_TYPE
 
 
@@ -32,6 +31,7 @@ class Problem(BaseModel):
     errors: list[FieldError] = []
     can_override: bool = False
     objections: list[Objection] = []
+    retry_after: int | None = None
 
 
 _PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
@@ -54,12 +54,12 @@ _IF_MATCH_HEADER = {
 _ETAG = {"headers": {"ETag": {"description": "For `If-Match`", "schema": {"type": "string"}}}}
 
 
-def documented(route: APIRoute, role: Role | None, has_etag: bool) -> dict[str, Any]:
-    is_change = route.path.startswith("/v1/") and route.methods != {"GET"}
-    is_edit = route.methods == {"PATCH"} or route.status_code == 204
+def documented(route: APIRoute, needs: str | None, has_etag: bool) -> dict[str, Any]:
+    is_change = bool(needs) and route.path.startswith("/v1/") and route.methods != {"GET"}
+    is_edit = route.methods == {"PATCH"} or (route.status_code == 204 and route.path[-1] == "}")
     headers = [_IDEMPOTENCY_HEADER] * is_change + [_IF_MATCH_HEADER] * is_edit
     return {
-        "security": [{"key": [role]}] if role else [],
+        "security": [{"key": [needs]}] if needs else [],
         "responses": _ERRORS | ({str(route.status_code or 200): _ETAG} if has_etag else {}),
         **({"parameters": headers} if headers else {}),
         **(route.openapi_extra or {}),

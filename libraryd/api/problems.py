@@ -21,6 +21,7 @@ _STATUS = {
     errors.ChangedMeanwhile: 412,
     errors.Refused: 409,
     errors.Erased: 410,
+    errors.TooSoon: 429,
     errors.Unavailable: 503,
 }
 _CODES = {
@@ -47,10 +48,14 @@ async def _library_error(request: Request, error: Any) -> Response:
     if isinstance(error, errors.Overridable):
         objections = [{"code": each.code, "detail": each.message} for each in error.objections]
         extensions = {"can_override": True, "objections": objections}
+    if isinstance(error, errors.TooSoon):
+        extensions = {"retry_after": error.seconds}
     status = next(status for kind, status in _STATUS.items() if isinstance(error, kind))
     response = _respond(request, status, error.code, error.message, **extensions)
     if status == 401:
         response.headers["www-authenticate"] = "Bearer"
+    if status == 429:
+        response.headers["retry-after"] = str(error.seconds)
     return response
 
 

@@ -19,6 +19,7 @@ from libraryd.domain.keys import AlreadyAnswered
 from libraryd.domain.ledger import Entry
 from libraryd.domain.loans import LoanView
 from libraryd.domain.members import Member, MemberView
+from libraryd.domain.people import SignIn, StaffAccount
 from libraryd.domain.policy import Policy
 
 # By the type of a route's answer: where a new one is found, and the record that its ETag covers.
@@ -29,6 +30,8 @@ _LOCATIONS = {
     Hold: "/v1/holds/{id}",
     LoanView: "/v1/loans/{id}",
     MemberView: "/v1/members/{id}",
+    SignIn: "/v1/sessions/current",
+    StaffAccount: "/v1/staff/{id}",
 }
 _TAGGED: dict[object, type] = {
     AddedBook: Book,
@@ -37,6 +40,7 @@ _TAGGED: dict[object, type] = {
     CopyView | PublicCopy: EditableCopy,
     MemberView: Member,
     Policy: Policy,
+    StaffAccount: StaffAccount,
 }
 _PREFIX = re.compile(r"(/[\w.~%-]+)*", re.ASCII)  # never `//host`
 
@@ -45,12 +49,13 @@ class LibraryRoute(APIRoute):
     def __init__(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
         options |= {"strict_content_type": False, "operation_id": endpoint.__name__}
         super().__init__(path, endpoint, **options)
-        self.openapi_extra = openapi.documented(self, self._access.role, self._tagged is not None)
+        self.openapi_extra = openapi.documented(self, self._access.needs, self._tagged is not None)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         self._access, self._tagged = self._take_access_rule(), _TAGGED.get(self.response_model)
         handle, status = super().get_route_handler(), self.status_code or 200
-        location = _LOCATIONS[self.response_model] if status == 201 else None
+        is_for_staff = self._access.needs != "member"  # a member has only their lists to look in
+        location = _LOCATIONS[self.response_model] if status == 201 and is_for_staff else None
 
         async def handle_call(request: Request) -> Response:
             call = await self._access(Call(request.scope, request.receive))

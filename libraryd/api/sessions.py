@@ -1,19 +1,97 @@
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
-from libraryd.api.access import Reader
+from fastapi import Response
+from pydantic import AfterValidator, Field
+from typing_extensions import TypedDict
+
+from libraryd.api.access import Anyone, Member, Reader, SignedIn
 from libraryd.api.routing import library_router
+from libraryd.api.values import Code, body
+from libraryd.domain import people
+from libraryd.domain.errors import Forbidden, Invalid
 from libraryd.domain.keys import Role
+from libraryd.domain.people import MAX_SECRET, SignIn
 
 router = library_router("Sessions")
+
+
+def _secret(shortest: int) -> object:
+    limits = {"minLength": shortest, "maxLength": MAX_SECRET}
+    return Field(json_schema_extra={"format": "password", "writeOnly": True, **limits})
+
+
+Password = Annotated[str, AfterValidator(people.password), _secret(people.MIN_PASSWORD)]
+Pin = Annotated[str, AfterValidator(people.pin), _secret(people.MIN_PIN)]
+Guess = Annotated[str, Field(max_length=MAX_SECRET), _secret(0)]  # a short one is simply wrong
 
 
 @dataclass(frozen=True, slots=True)
 class Identity:
     name: str
     role: Role
+    kind: Literal["key", "staff"]
+
+
+@body
+class Credentials(TypedDict, total=False):
+    """Either `name` and `password`, or `card` and `pin`."""
+
+    name: Code
+    password: Guess
+    card: Code
+    pin: Guess
+
+
+@body
+class PasswordChange(TypedDict):
+    password: Guess
+    new_password: Password
+
+
+@body
+class PinChange(TypedDict):
+    pin: Guess
+    new_pin: Pin
+
+
+@router.post("/v1/sessions", status_code=201)
+async def sign_in(call: Anyone, credentials: Credentials, response: Response) -> SignIn:
+    """Send the token as you would a key. Too many wrong guesses get 429, with `Retry-After`."""
+    response.headers["cache-control"] = "no-store"
+    sessions = call.library.sessions
+    if credentials.keys() == {"card", "pin"}:
+        return await sessions.sign_in("member", credentials["card"], credentials["pin"])
+    if credentials.keys() != {"name", "password"}:
+        raise Invalid("body", "must hold name and password, or card and pin")
+    if call.is_from_outside:
+        raise Forbidden("members_only", "Staff cannot sign in at this address.")
+    return await sessions.sign_in("staff", credentials["name"], credentials["password"])
 
 
 @router.get("/v1/sessions/current")
 async def who_am_i(call: Reader) -> Identity:
-    assert call.key
-    return Identity(call.key.name, call.key.role)
+    assert call.key and call.key.role
+    return Identity(call.key.name, call.key.role, "key" if call.key.kind == "key" else "staff")
+
+
+@router.delete("/v1/sessions/current", status_code=204)
+async def sign_out(call: SignedIn) -> None:
+    await call.library.sessions.sign_out(call.secret)
+
+
+@router.post("/v1/sessions/current/password", status_code=204)
+async def change_password(call: Reader, change: PasswordChange) -> None:
+    """One's own. It ends every sign-in that was made with the old one, this one too."""
+    if not call.key or call.key.kind != "staff":
+        raise Forbidden("sign_in_required", "A key has no password.")
+    old, new = change["password"], change["new_password"]
+    await call.library.sessions.change_password(call.caller, call.key, old, new)
+
+
+@router.post("/v1/me/pin", status_code=204)
+async def change_pin(call: Member, change: PinChange) -> None:
+    """It ends every sign-in that was made with the old one, this one too."""
+    assert call.bearer
+    old, new = change["pin"], change["new_pin"]
+    await call.library.sessions.change_pin(call.caller, call.bearer.id, old, new)

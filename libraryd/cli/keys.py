@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 import click
 
 from libraryd.cli.session import run
@@ -7,7 +9,7 @@ from libraryd.services.keys import KeyService
 
 
 def create(name: str, role: Role) -> None:
-    name = _checked(name)
+    name = checked(fields.code, name, "NAME")
     click.echo(run(lambda app: KeyService(app.transactions).create(name, role), create=True))
 
 
@@ -25,13 +27,13 @@ def print_keys(keys: list[Key]) -> None:
 
 
 def revoke(name: str) -> None:
-    name = _checked(name)
+    name = checked(fields.code, name, "NAME")
     count = run(lambda app: KeyService(app.transactions).revoke(name))
     click.echo(f"Revoked {count} {'key' if count == 1 else 'keys'}.")
 
 
-def _checked(name: str) -> str:
+def checked(rule: Callable[[str], str], value: str, what: str) -> str:
     try:
-        return fields.code(name)
+        return rule(value)
     except ValueError as error:
-        raise click.BadParameter(str(error), param_hint="NAME") from None
+        raise click.BadParameter(str(error), param_hint=what) from None

@@ -77,6 +77,47 @@ def revoke_keys(name: str) -> None:
     revoke(name)
 
 
+@main.group()
+def staff() -> None:
+    """Add, list and remove the people who sign in to the desk."""
+
+
+@staff.command("add")
+@click.argument("name")
+@click.option("--role", type=click.Choice(get_args(Role)), default="staff", show_default=True)
+def add_staff(name: str, role: Role) -> None:
+    """Add NAME. Asks for a password, or reads one line of standard input."""
+    from libraryd.cli.staff import add
+
+    add(name, role)
+
+
+@staff.command("list")
+def list_staff() -> None:
+    """List names, roles and dates."""
+    from libraryd.cli.staff import show
+
+    show()
+
+
+@staff.command("password")
+@click.argument("name")
+def set_staff_password(name: str) -> None:
+    """Give NAME a new password, which ends their sign-ins and any wait."""
+    from libraryd.cli.staff import set_password
+
+    set_password(name)
+
+
+@staff.command("remove")
+@click.argument("name")
+def remove_staff(name: str) -> None:
+    """Remove NAME, who stays in the history."""
+    from libraryd.cli.staff import remove
+
+    remove(name)
+
+
 @main.command("import")
 @click.argument("kind", type=click.Choice(get_args(ImportKind)))
 @click.argument("file", type=click.File("rb"))

@@ -14,6 +14,7 @@ class Account:
     open_loans: tuple[Loan, ...] = ()
     balance: int = 0
     version: int = 0
+    has_pin: bool = False
 
     def accruing(self, today: Today) -> int:
         return sum(loan.accruing(today) for loan in self.open_loans)
@@ -24,6 +25,7 @@ class Account:
             balance=self.balance,
             accruing=self.accruing(today),
             expired=self.member.has_expired(today.date),
+            has_pin=self.has_pin,
         )
 
 

@@ -1,6 +1,8 @@
 """The few ways a request can fail. Each has a stable code and a sentence to read aloud."""
 
+import math
 from collections.abc import Collection, Sequence
+from datetime import timedelta
 
 Override = bool | Collection[str]  # lift every objection, or those with these codes
 
@@ -60,6 +62,14 @@ class ChangedMeanwhile(Refused):
 
 class Erased(LibraryError):
     """What was asked for went with an erased member."""
+
+
+class TooSoon(LibraryError):
+    """The caller must wait before trying again."""
+
+    def __init__(self, code: str, message: str, wait: timedelta) -> None:
+        self.seconds = math.ceil(wait.total_seconds())
+        super().__init__(code, f"{message} Try again in {self.seconds} s, or ask staff for help.")
 
 
 class Unavailable(LibraryError):

@@ -31,6 +31,7 @@ class MemberView(Member):
     balance: int
     accruing: int
     expired: bool
+    has_pin: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@ from libraryd.domain.errors import Override, Refused, overrule
 from libraryd.domain.holds import Hold, HoldStatus, join_line, stock_objections
 from libraryd.domain.keys import Caller
 from libraryd.domain.members import card_objections
+from libraryd.domain.own_account import check_hold_limit
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.services.circulation import end_hold
 from libraryd.services.service import Service
@@ -26,6 +27,8 @@ class HoldService(Service):
             hold = join_line(await work.holds.next_id(), title, member, today, has_it=has_it)
             stock = await work.copies.whole_stock(book_id)
             overrode = overrule(card_objections(member, today) + stock_objections(stock), override)
+            if caller.member_id:
+                check_hold_limit(member, len(await work.holds.live(member.id)), await work.today())
             work.holds.save(hold)
             work.record(
                 "hold_placed",

@@ -9,9 +9,13 @@ from libraryd.services.ledger import LedgerService
 from libraryd.services.loans import LoanService
 from libraryd.services.members import MemberService
 from libraryd.services.notices import NoticeService
+from libraryd.services.own_account import OwnAccountService
+from libraryd.services.pins import PinService
 from libraryd.services.policy import PolicyService
 from libraryd.services.privacy import PrivacyService
 from libraryd.services.reports import ReportService
+from libraryd.services.sessions import SessionService
+from libraryd.services.staff import StaffService
 from libraryd.services.stocktake import StocktakeService
 from libraryd.storage.caching_books import CachingBookRepository
 from libraryd.storage.transactions import Transactions
@@ -32,7 +36,11 @@ class LibraryService:
         self.loans = LoanService(transactions)
         self.members = MemberService(transactions)
         self.notices = NoticeService(transactions)
+        self.own = OwnAccountService(transactions)
+        self.pins = PinService(transactions)
         self.policy = PolicyService(transactions)
         self.privacy = PrivacyService(transactions)
         self.reports = ReportService(transactions)
+        self.sessions = SessionService(transactions, self.keys)
+        self.staff = StaffService(transactions)
         self.stocktake = StocktakeService(transactions)

@@ -10,11 +10,18 @@ from libraryd.domain.fields import generated_code
 from libraryd.domain.keys import Caller
 from libraryd.domain.members import CategoryCount, GroupCount, Member, MemberView
 from libraryd.domain.paging import Page, PageRequest
+from libraryd.domain.people import guess_slot
+from libraryd.services.hashing import Hasher
 from libraryd.services.service import Service
+from libraryd.storage.transactions import Transactions
 from libraryd.storage.unit_of_work import UnitOfWork
 
 
 class MemberService(Service):
+    def __init__(self, transactions: Transactions) -> None:
+        super().__init__(transactions)
+        self._hasher = Hasher()
+
     async def add(
         self,
         caller: Caller,
@@ -24,6 +31,7 @@ class MemberService(Service):
         category: str | None = None,
         expires_on: date | None = None,
         blocked: bool = False,
+        pin: str | None = None,
         **details: str | None,
     ) -> MemberView:
         async def decide(work: UnitOfWork) -> MemberView:
@@ -33,23 +41,32 @@ class MemberService(Service):
                 member_id, name, own_card, email, category, expires_on, blocked, **details
             )
             add_member(work, member)
-            return Account(member).view(await work.today())
+            if hashed:
+                set_pins(work, {member: hashed})
+            return Account(member, has_pin=bool(hashed)).view(await work.today())
 
+        caller, hashed = await self._hasher.for_storing(caller, pin)
         return await self.transactions.change(caller, decide)
 
     async def edit(self, caller: Caller, member_id: int, changes: Mapping[str, Any]) -> MemberView:
         async def decide(work: UnitOfWork) -> MemberView:
             account = await work.members.get(member_id)
-            old, member = account.member, replace(account.member, **changes)
+            old, member = account.member, replace(account.member, **details)
             check_etag(caller.if_match, old)
             if member.card == old.card:
                 work.record("member_edited", member_id=member_id)
             else:
                 await _check_unused(work, member.card)
                 work.record("card_replaced", member_id=member_id, replaced=old.card)
+                work.sessions.end_those_of(member_id)
             work.members.save(member)
+            if "pin" in changes:
+                set_pins(work, {member: hashed})
+                account = replace(account, has_pin=bool(hashed))
             return replace(account, member=member).view(await work.today())
 
+        details = dict(changes)
+        caller, hashed = await self._hasher.for_storing(caller, details.pop("pin", None))
         return await self.transactions.change(caller, decide)
 
     async def get(self, caller: Caller, member_id: int) -> MemberView:
@@ -73,6 +90,12 @@ class MemberService(Service):
 def add_member(work: UnitOfWork, member: Member) -> None:
     work.members.save(member)
     work.record("member_added", member_id=member.id)
+
+
+def set_pins(work: UnitOfWork, hashes: Mapping[Member, str | None]) -> None:
+    """It ends their sign-ins, and any wait."""
+    work.sessions.set_pins({member.id: hashed for member, hashed in hashes.items()})
+    work.guesses.clear([guess_slot("member", member.card) for member in hashes])
 
 
 async def _check_unused(work: UnitOfWork, card: str) -> None:

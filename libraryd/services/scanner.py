@@ -71,6 +71,8 @@ class OverdueScanner:
                 result.notices += await self._write_notices(work, kind, first, last)
             while self._goes_on and await work.answers.purge(work.now - KEEP_ANSWERS, BATCH_SIZE):
                 pass
+            await work.sessions.purge(work.now)
+            await work.guesses.purge(work.now)
             result.unlinked = await self._forget(work, today)
             log.info("scanned", **asdict(result), seconds=round(time.monotonic() - began, 3))
         return result

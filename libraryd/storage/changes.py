@@ -18,7 +18,7 @@ from libraryd.storage.failures import StorageFault
 from libraryd.storage.query import Expression, Statement, as_json, constant, scalar, string
 from libraryd.storage.tables import lost_race, policy, versions
 
-Kind = Literal["book", "member", "copy", "policy", "import", "privacy"]
+Kind = Literal["book", "member", "copy", "policy", "import", "privacy", "staff"]
 Subject = tuple[Kind, int]
 
 

@@ -51,6 +51,7 @@ def restore(dump: Dump, connection: Connection) -> list[str]:
         others = dump.tables_other_than([*migrator.tables(), "alembic_version"])
         _load(migrator, dump)
         _move(migrator, dump.revision, newest())
+        migrator.run("DELETE FROM sessions")  # some have been ended since the backup was made
         # The id names this database in Redis, so it does not travel with the data.
         keep_id = "UPDATE policy SET library_id = coalesce(:id, gen_random_uuid())"
         connection.execute(text(keep_id), {"id": library_id})

@@ -14,6 +14,7 @@ from sqlalchemy import (
     Column,
     Date,
     DateTime,
+    FetchedValue,
     ForeignKey,
     Identity,
     Index,
@@ -53,6 +54,11 @@ def _required(name: str, *details: Any, **options: Any) -> Column[Any]:
     return Column(name, *details, nullable=False, **options)
 
 
+def _secret(name: str) -> Column[str]:
+    """No record has a field for it, so no answer can show it. Saving a record leaves it alone."""
+    return Column(name, Text, server_default=FetchedValue())
+
+
 policy = Table(
     "policy",
     metadata,
@@ -79,6 +85,37 @@ keys = Table(
     _required("digest", Code, unique=True),
     _required("created_at", Moment),
     Column("revoked_at", Moment),
+)
+
+staff = Table(
+    "staff",
+    metadata,
+    _id(),
+    _required("name", Text),
+    _required("folded_name", Code, unique=True),
+    _required("role", Text),
+    _required("created_at", Moment),
+    _secret("password_hash"),
+)
+
+# Only live ones are kept, so it stays small. See repositories/sessions.py for the seal.
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Code, primary_key=True),
+    Column("staff_id", BigInteger),
+    Column("member_id", BigInteger),
+    _required("seal", Text),
+    _required("created_at", Moment),
+    _required("expires_at", Moment),
+)
+
+guesses = Table(
+    "guesses",
+    metadata,
+    Column("slot", Integer, primary_key=True, autoincrement=False),
+    _required("wrong", Integer),
+    _required("next_at", Moment),
 )
 
 # One counter for each title and member: see changes.py. A missing row counts as 0.
@@ -180,6 +217,7 @@ members = Table(
     Column("phone", Text),
     Column("address", Text),
     Column("note", Text),
+    _secret("pin_hash"),
     info={"member": "id"},
 )
 member_is_known = members.c.card.is_not(None)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from sqlalchemy import text
 
 from libraryd.domain.errors import Invalid, NotFound, Refused, Unavailable
-from libraryd.domain.keys import ANONYMOUS, SCANNER, Caller
+from libraryd.domain.keys import SCANNER, Caller
 from libraryd.domain.policy import Clock
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.storage.changes import CHECK, LOCK, Changes
@@ -46,7 +46,7 @@ class Transactions:
 
     def read(self, caller: Caller) -> UnitOfWork:
         """It holds no connection between statements, so there is nothing to close."""
-        share = self._database.keyless if caller is ANONYMOUS else None
+        share = self._database.keyless if caller.is_public else None
         return self._work(caller, self._session(Changes(read_only=True), share))
 
     def upkeep(self) -> UnitOfWork:

@@ -16,6 +16,7 @@ from libraryd.storage.repositories.catalogue import CatalogueRepository
 from libraryd.storage.repositories.copies import CopyRepository
 from libraryd.storage.repositories.dossier import DossierRepository
 from libraryd.storage.repositories.exports import ExportRepository
+from libraryd.storage.repositories.guesses import GuessRepository
 from libraryd.storage.repositories.history import HistoryRepository
 from libraryd.storage.repositories.holds import HoldRepository
 from libraryd.storage.repositories.keys import KeyRepository
@@ -27,6 +28,8 @@ from libraryd.storage.repositories.notices import NoticeRepository
 from libraryd.storage.repositories.policy import PolicyMemo, PolicyRepository
 from libraryd.storage.repositories.privacy import PrivacyRepository
 from libraryd.storage.repositories.reports import ReportRepository
+from libraryd.storage.repositories.sessions import SessionRepository
+from libraryd.storage.repositories.staff import StaffRepository
 from libraryd.storage.repositories.stale_words import StaleWordRepository
 from libraryd.storage.repositories.stocktake import StocktakeRepository
 from libraryd.storage.session import Session
@@ -48,6 +51,7 @@ class UnitOfWork:
         self.copies = CopyRepository(session)
         self.dossiers = DossierRepository(session)
         self.exports = ExportRepository(session)
+        self.guesses = GuessRepository(session)
         self.history = HistoryRepository(session)
         self.holds = HoldRepository(session)
         self.keys = KeyRepository(session)
@@ -59,6 +63,8 @@ class UnitOfWork:
         self.policy = PolicyRepository(session, memo, trusts_memo)
         self.privacy = PrivacyRepository(session)
         self.reports = ReportRepository(session)
+        self.sessions = SessionRepository(session)
+        self.staff = StaffRepository(session)
         self.stocktake = StocktakeRepository(session)
         self.stale_words = StaleWordRepository(session)
 

@@ -26,6 +26,7 @@ from libraryd.storage.tables import (
     member_is_known,
     members,
     notices,
+    sessions,
 )
 
 
@@ -61,7 +62,11 @@ _ID = number("member_id")
 MEMBER = Part(
     members,
     "id name card email category expires_on blocked group phone address note",
-    {"fingerprint sort_key words": "worked out from what is shown, to find it by"},
+    {
+        "fingerprint sort_key words": "worked out from what is shown, to find it by",
+        "pin_hash": "a secret",
+    },
+    named={"has_pin": members.c.pin_hash.is_not(None)},
 )
 LISTS = {
     "loans": Part(
@@ -98,6 +103,9 @@ LISTS = {
             "barcode": _of_copy("barcode", events.c.copy_id),
             "title": _title(events.c.book_id),
         },
+    ),
+    "sign_ins": Part(
+        sessions, "member_id created_at expires_at", {"digest seal": "secret", "staff_id": "null"}
     ),
     "stored_answers": Part(
         answers,

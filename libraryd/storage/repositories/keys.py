@@ -2,12 +2,13 @@ from datetime import datetime
 
 from sqlalchemy import insert, select, update
 
-from libraryd.domain.keys import Key, Role
+from libraryd.domain.keys import Bearer, Key, Role
 from libraryd.storage.query import (
     Query,
     SharedFacts,
     Statement,
     asked,
+    constant,
     equals,
     record,
     scalar,
@@ -16,10 +17,12 @@ from libraryd.storage.query import (
 from libraryd.storage.session import Repository
 from libraryd.storage.tables import keys
 
-_KEYS = select(record(Key, keys))
+_BEARERS = select(record(Bearer, keys, kind=constant("key")))
 _LIVE = keys.c.revoked_at.is_(None)
-_BY_DIGEST = SharedFacts("find key", Key, scalar(_KEYS.where(asked(keys.c.digest), _LIVE), keys))
-_ALL = Query("list keys", Key, _KEYS.order_by(keys.c.id))
+_BY_DIGEST = SharedFacts(
+    "find key", Bearer, scalar(_BEARERS.where(asked(keys.c.digest), _LIVE), keys)
+)
+_ALL = Query("list keys", Key, select(record(Key, keys)).order_by(keys.c.id))
 _ADD = Statement("add key", insert(keys))
 _REVOKE = Statement(
     "revoke keys",
@@ -30,7 +33,7 @@ _REVOKE = Statement(
 
 
 class KeyRepository(Repository):
-    async def live(self, digest: str) -> Key | None:
+    async def bearer(self, digest: str) -> Bearer | None:
         return await self._session.first(_BY_DIGEST, digest=digest)
 
     async def all(self) -> list[Key]:

@@ -58,6 +58,7 @@ ACCOUNT = json_object(
         ledger,
     ),
     version=version_of(constant("member"), members.c.id),
+    has_pin=members.c.pin_hash.is_not(None),
 )
 
 _ACCOUNTS = select(ACCOUNT).select_from(members).where(member_is_known)

@@ -15,6 +15,7 @@ from sqlalchemy import (
     any_,
     bindparam,
     case,
+    delete,
     exists,
     func,
     null,
@@ -54,6 +55,7 @@ from libraryd.storage.tables import (
     member_is_known,
     members,
     notices,
+    sessions,
 )
 
 EVENTS_PER_BLURRING = 10_000
@@ -113,6 +115,7 @@ _HALF_ERASED = Query(
         ~member_is_known,
         or_(*(members.c[name].is_not(None) for name in _PERSONAL))
         | exists().where(events.c.member_id == members.c.id, _TRACES)
+        | members.c.pin_hash.is_not(None)
         | exists().where(notices.c.member_id == members.c.id),
     ),
 )
@@ -150,6 +153,7 @@ _UNLINKING = [
     _clear(events, _tied(events), "member_id"),
 ]
 _ERASURE = [
+    Statement("end sign-ins", delete(sessions).where(among(sessions.c.member_id, "members"))),
     _forget_answers(_THEIR_ANSWERS),
     _clear(members, among(members.c.id, "members"), *_PERSONAL),
     _clear(ledger, among(ledger.c.member_id, "members") & ledger.c.note.is_not(None), "note"),

@@ -1,0 +1,62 @@
+import sys
+
+import click
+
+from libraryd.application import LibraryApplication
+from libraryd.cli.keys import checked
+from libraryd.cli.session import run
+from libraryd.domain import fields, people
+from libraryd.domain.keys import COMMAND_LINE, Role
+from libraryd.domain.paging import PageRequest
+from libraryd.services.staff import StaffService
+
+_EVERYONE = PageRequest(limit=2**31)
+
+
+def add(name: str, role: Role) -> None:
+    name, password = checked(people.staff_name, name, "NAME"), _ask_for_password()
+    run(lambda app: _staff(app).add(COMMAND_LINE, name, password, role), create=True)
+    click.echo(f"Added {name}, who can now sign in at /desk as {role}.")
+
+
+def show() -> None:
+    accounts = run(lambda app: _staff(app).find(COMMAND_LINE, _EVERYONE)).items
+    width = max((len(each.name) for each in accounts), default=0)
+    for each in accounts:
+        click.echo(f"{each.name:{width}}  {each.role:6}  added {each.created_at:%Y-%m-%d}")
+    if not accounts:
+        click.echo("There are no staff. Add one with: libraryd staff add NAME", err=True)
+
+
+def set_password(name: str) -> None:
+    async def reset(app: LibraryApplication) -> None:
+        await _staff(app).edit(COMMAND_LINE, await _id_of(app, name), password=password)
+
+    password = _ask_for_password()
+    run(reset)
+    click.echo(f"Set the password of {name}, and signed them out.")
+
+
+def remove(name: str) -> None:
+    async def remove_named(app: LibraryApplication) -> None:
+        await _staff(app).remove(COMMAND_LINE, await _id_of(app, name))
+
+    run(remove_named)
+    click.echo(f"Removed {name}.")
+
+
+def _staff(app: LibraryApplication) -> StaffService:
+    return StaffService(app.transactions)
+
+
+async def _id_of(app: LibraryApplication, name: str) -> int:
+    return (await _staff(app).named(COMMAND_LINE, checked(fields.code, name, "NAME"))).id
+
+
+def _ask_for_password() -> str:
+    """Never an argument, which any user of the machine could read."""
+    if sys.stdin.isatty():
+        typed = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
+    else:
+        typed = sys.stdin.readline().rstrip("\r\n")
+    return checked(people.password, typed, "the password")
