@@ -120,7 +120,7 @@ class Library:
     @contextmanager
     def serving(self, **settings):
         with ServerProcess(**self.settings, scan_interval=3600, **settings) as server:
-            server.ready().logged("scanned", timeout=120)
+            server.ready().logged("scanned", timeout=600)  # the first counts every loan
             yield server
 
     def run(self, *arguments):

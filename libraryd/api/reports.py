@@ -4,12 +4,15 @@ from fastapi import Query
 from pydantic import BaseModel, Field
 
 from libraryd.api.access import Reader
+from libraryd.api.exports import Csv
 from libraryd.api.routing import library_router
 from libraryd.api.values import Day, Label, ListQuery
 from libraryd.domain.cash import CashReport
-from libraryd.domain.paging import Page
+from libraryd.domain.paging import MAX_PAGE, Page
 from libraryd.domain.period import Period
 from libraryd.domain.reports import CHART_DAYS, DayCount, FetchLine, OverdueLine, ShelfLine
+from libraryd.domain.summary import TOP_TITLES, Summary
+from libraryd.formats.summary import summary_csv
 
 router = library_router("Reports")
 
@@ -25,6 +28,10 @@ class PeriodQuery(BaseModel, extra="forbid"):
     @property
     def period(self) -> Period:
         return Period(self.first, self.through)
+
+
+class SummaryQuery(PeriodQuery):
+    titles: int = Field(TOP_TITLES, ge=1, le=MAX_PAGE, description="How many of the most lent")
 
 
 @router.get("/v1/reports/overdue")
@@ -57,3 +64,15 @@ async def loans_per_day(
 async def cash(call: Reader, query: Annotated[PeriodQuery, Query()]) -> CashReport:
     """What has been reversed since is left out, whenever it was reversed."""
     return await call.library.ledger.cash(call.caller, query.period)
+
+
+@router.get("/v1/reports/summary")
+async def summary(call: Reader, query: Annotated[SummaryQuery, Query()]) -> Summary:
+    """A null category or group is for members with none, or with one to themselves."""
+    return await call.library.reports.summary(call.caller, query.period, query.titles)
+
+
+@router.get("/v1/reports/summary.csv", response_class=Csv)
+async def summary_file(call: Reader, query: Annotated[SummaryQuery, Query()]) -> Csv:
+    text = summary_csv(await summary(call, query), query.period)
+    return Csv([text], headers={"content-disposition": 'attachment; filename="summary.csv"'})

@@ -13,6 +13,7 @@ from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.people import guess_slot
 from libraryd.services.hashing import Hasher
 from libraryd.services.service import Service
+from libraryd.services.totals import count_loans
 from libraryd.storage.transactions import Transactions
 from libraryd.storage.unit_of_work import UnitOfWork
 
@@ -67,6 +68,8 @@ class MemberService(Service):
 
         details = dict(changes)
         caller, hashed = await self._hasher.for_storing(caller, details.pop("pin", None))
+        if changes.keys() & {"category", "group"}:
+            await count_loans(self.transactions)
         return await self.transactions.change(caller, decide)
 
     async def get(self, caller: Caller, member_id: int) -> MemberView:

@@ -8,6 +8,7 @@ from libraryd.domain.editing import check_etag
 from libraryd.domain.keys import Caller
 from libraryd.services.circulation import end_hold
 from libraryd.services.service import Service
+from libraryd.services.totals import count_loans
 from libraryd.storage.repositories.privacy import Link
 from libraryd.storage.transactions import Decide
 from libraryd.storage.unit_of_work import UnitOfWork
@@ -74,4 +75,5 @@ class PrivacyService(Service):
             work.privacy.blur((await work.today()).midnight)
             return result
 
+        await count_loans(self.transactions)
         return await self.transactions.change(caller, decide)

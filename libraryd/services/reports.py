@@ -2,8 +2,11 @@ from datetime import timedelta
 
 from libraryd.domain.keys import Caller
 from libraryd.domain.paging import Page, PageRequest
+from libraryd.domain.period import Period
 from libraryd.domain.reports import DayCount, FetchLine, OverdueLine, ShelfLine
+from libraryd.domain.summary import Summary
 from libraryd.services.service import Service
+from libraryd.services.totals import count_loans
 
 
 class ReportService(Service):
@@ -33,5 +36,10 @@ class ReportService(Service):
         work = self.transactions.read(caller)
         today = (await work.today()).date
         dates = [today - timedelta(ago) for ago in reversed(range(days))]
-        counts = await work.reports.loans_per_day(dates[0])
+        counts = await work.totals.per_day(dates[0])
         return Page([DayCount(day, counts.get(day, 0)) for day in dates])
+
+    async def summary(self, caller: Caller, period: Period, titles: int) -> Summary:
+        await count_loans(self.transactions)
+        async with self.transactions.snapshot(caller) as work:
+            return await work.summary.get(period, await work.policy.current(), titles)

@@ -16,10 +16,10 @@ from libraryd.domain.errors import NotFound
 from libraryd.domain.keys import SCANNER, Caller
 from libraryd.domain.notices import LONGEST_RETRY, NoticeKind, due_dates_to_notify
 from libraryd.domain.policy import Today
-from libraryd.domain.reports import CHART_DAYS
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.services.holds import HoldService
 from libraryd.services.privacy import PrivacyService
+from libraryd.services.totals import count_loans
 from libraryd.storage.repositories.privacy import Link
 from libraryd.storage.repositories.stale_words import Searchable
 from libraryd.storage.transactions import Transactions
@@ -62,7 +62,6 @@ class OverdueScanner:
             await self._renew_words(work, "member")
             result.overdue = await work.loans.count_overdue(today.date)
             self._overdue = [Observation(result.overdue)]
-            await work.reports.total_up_loans(today.date - timedelta(CHART_DAYS))
             await work.notices.release_after(work.now + 2 * LONGEST_RETRY, work.now)
             for hold_id in await work.holds.lapsed_ids(today.date):
                 expiring = partial(self._holds.expire_if_lapsed, SCANNER, hold_id)
@@ -73,6 +72,7 @@ class OverdueScanner:
                 pass
             await work.sessions.purge(work.now)
             await work.guesses.purge(work.now)
+            await count_loans(self._transactions, lambda: self._goes_on)
             result.unlinked = await self._forget(work, today)
             log.info("scanned", **asdict(result), seconds=round(time.monotonic() - began, 3))
         return result

@@ -29,7 +29,7 @@ from sqlalchemy import (
     literal_column,
     true,
 )
-from sqlalchemy.dialects.postgresql import ARRAY, JSONB, TSVECTOR
+from sqlalchemy.dialects.postgresql import ARRAY, DATEMULTIRANGE, INT8MULTIRANGE, JSONB, TSVECTOR
 
 from libraryd.storage.lookup import is_stale
 from libraryd.storage.query import constant
@@ -264,8 +264,33 @@ Index("loans_by_copy", loans.c.copy_id, loans.c.id)
 Index("loans_by_member", loans.c.member_id, loans.c.id)
 Index("loans_by_day", loans.c.loaned_on)
 Index("remembered_loans", loans.c.returned_on, postgresql_where=loan_is_remembered)
+loan_is_forgotten = loans.c.returned_on.is_not(None) & loans.c.member_id.is_(None)
+Index("forgotten_loans", loans.c.returned_on, postgresql_where=loan_is_forgotten)
 
-# The scanner's running totals, so that the chart does not count every loan on every visit.
+# These three are kept by repositories/totals.py.
+loan_totals = Table(
+    "loan_totals",
+    metadata,
+    Column("kind", Code, primary_key=True),  # type, category or group
+    Column("day", Date, primary_key=True),  # for a category or a group, the first of its month
+    Column("name", Code, primary_key=True),  # empty for none
+    _required("loans", BigInteger),
+)
+borrowers = Table(
+    "borrowers",
+    metadata,
+    _id(),
+    Column("member_id", BigInteger, unique=True),
+    _required("months", DATEMULTIRANGE),
+)
+uncounted_loans = Table(
+    "uncounted_loans",
+    metadata,
+    Column("id", Integer, CheckConstraint("id = 1"), primary_key=True, autoincrement=False),
+    _required("ids", INT8MULTIRANGE),
+)
+
+# Only the first release uses it, beside this one or after a way back.
 daily_loans = Table(
     "daily_loans",
     metadata,
@@ -368,6 +393,14 @@ event_awaits_blurring = (
     events.c.member_id.is_(None)
     & (events.c.loan_id.is_not(None) | events.c.hold_id.is_not(None))
     & ~events.c.blurred
+)
+_REPORTED = ["renewed", "copy_added", "copy_withdrawn", "book_deleted"]
+Index(
+    "reported_events",
+    events.c.action,
+    events.c.at,
+    postgresql_include=["book_id"],
+    postgresql_where=events.c.action.in_([*map(constant, _REPORTED)]),
 )
 Index("events_to_blur", events.c.id, postgresql_where=event_awaits_blurring)
 for subject in (events.c.member_id, events.c.copy_id):

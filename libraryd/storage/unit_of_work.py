@@ -32,6 +32,8 @@ from libraryd.storage.repositories.sessions import SessionRepository
 from libraryd.storage.repositories.staff import StaffRepository
 from libraryd.storage.repositories.stale_words import StaleWordRepository
 from libraryd.storage.repositories.stocktake import StocktakeRepository
+from libraryd.storage.repositories.summary import SummaryRepository
+from libraryd.storage.repositories.totals import TotalsRepository
 from libraryd.storage.session import Session
 
 _VERSION = Facts("get version", int, select(version_of(string("kind"), 0)))
@@ -67,6 +69,8 @@ class UnitOfWork:
         self.staff = StaffRepository(session)
         self.stocktake = StocktakeRepository(session)
         self.stale_words = StaleWordRepository(session)
+        self.summary = SummaryRepository(session)
+        self.totals = TotalsRepository(session)
 
     async def today(self) -> Today:
         return (await self.policy.current()).at(self.now)

@@ -6,7 +6,7 @@ from tests.support.lending import member_path, stock
 
 # A table that is about neither members nor what they do. Any other must be in the export.
 IMPERSONAL = {"staff", "policy", "currency_decimals", "keys", "books", "copies"}
-ONLY_COUNTS = {"guesses", "versions", "daily_loans"}
+ONLY_COUNTS = {"guesses", "versions", "daily_loans", "loan_totals", "uncounted_loans"}
 
 
 def test_every_table_and_column_about_members_is_shown_or_withheld_for_a_reason():

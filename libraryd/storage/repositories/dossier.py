@@ -16,6 +16,7 @@ from libraryd.storage.session import Repository
 from libraryd.storage.tables import (
     answers,
     books,
+    borrowers,
     copies,
     entry_kind,
     event_action,
@@ -107,6 +108,7 @@ LISTS = {
     "sign_ins": Part(
         sessions, "member_id created_at expires_at", {"digest seal": "secret", "staff_id": "null"}
     ),
+    "months_of_borrowing": Part(borrowers, "id member_id months"),
     "stored_answers": Part(
         answers,
         "created_at",

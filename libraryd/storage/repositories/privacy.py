@@ -42,6 +42,7 @@ from libraryd.storage.query import (
     scalar,
     value_for,
 )
+from libraryd.storage.repositories.totals import DETACH_BORROWERS, DETACH_LONE_BORROWERS
 from libraryd.storage.session import Repository
 from libraryd.storage.tables import (
     answers,
@@ -151,6 +152,7 @@ _UNLINKING = [
     _clear(ledger, _CHARGES, "loan_id"),  # it keeps its member, since balances must add up
     _clear(notices, _tied(notices), "member_id"),
     _clear(events, _tied(events), "member_id"),
+    DETACH_LONE_BORROWERS,
 ]
 _ERASURE = [
     Statement("end sign-ins", delete(sessions).where(among(sessions.c.member_id, "members"))),
@@ -162,6 +164,7 @@ _ERASURE = [
     ),
     _clear(events, among(events.c.member_id, "members") & _TRACES, "replaced"),
     _clear(notices, among(notices.c.member_id, "members"), "member_id"),
+    DETACH_BORROWERS,
 ]
 
 

@@ -2,8 +2,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from sqlalchemy import Select, exists, func, null, select, union_all
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import Select, exists, func, null, select
 
 from libraryd.domain.loans import LoanRecord
 from libraryd.domain.paging import Page, PageRequest
@@ -11,10 +10,7 @@ from libraryd.domain.reports import FetchLine, ShelfLine
 from libraryd.storage.paging import Listing, page_through
 from libraryd.storage.query import (
     Expression,
-    Query,
-    Statement,
     constant,
-    day,
     record,
     scalar,
     string,
@@ -34,10 +30,8 @@ from libraryd.storage.tables import (
     copies,
     copy_has_a_place,
     copy_is_left_over,
-    daily_loans,
     hold_is_live,
     holds,
-    loans,
     members,
     shelf_order,
 )
@@ -127,33 +121,6 @@ _HOLD_SHELF = Listing(
     [copies.c.id],
 )
 
-_LAST_LOAN_ID = scalar(select(func.max(loans.c.id)), loans)
-_PER_DAY = select(loans.c.loaned_on, func.count()).group_by(loans.c.loaned_on)
-_totals = insert(daily_loans).from_select(
-    ["day", "loans", "through_id"],
-    _PER_DAY.add_columns(_LAST_LOAN_ID)
-    .where(loans.c.loaned_on >= day("since"))
-    .order_by(loans.c.loaned_on),
-)
-_TOTAL_UP = Statement(
-    "total up loans",
-    _totals.on_conflict_do_update(
-        index_elements=["day"],
-        set_={name: _totals.excluded[name] for name in ("loans", "through_id")},
-    ),
-)
-_RECENT = daily_loans.c.day >= day("since")
-_TOTALLED_THROUGH = select(func.coalesce(func.max(daily_loans.c.through_id), 0)).where(_RECENT)
-_counts = union_all(
-    select(daily_loans.c.day, daily_loans.c.loans).where(_RECENT),
-    _PER_DAY.where(loans.c.id > scalar(_TOTALLED_THROUGH, daily_loans)),
-).subquery()
-_LOANS_PER_DAY = Query(
-    "loans per day",
-    tuple[date, int],
-    select(func.json_build_array(_counts.c.day, func.sum(_counts.c.loans))).group_by(_counts.c.day),
-)
-
 
 class ReportRepository(Repository):
     async def overdue(self, today: date, page: PageRequest, group: str | None) -> Page[OverdueLoan]:
@@ -164,10 +131,3 @@ class ReportRepository(Repository):
 
     async def hold_shelf(self, page: PageRequest) -> Page[ShelfLine]:
         return await _HOLD_SHELF.page(self._session, page)
-
-    async def loans_per_day(self, since: date) -> dict[date, int]:
-        """The scanner's totals, plus the loans made since."""
-        return dict(await self._session.all(_LOANS_PER_DAY, since=since))
-
-    async def total_up_loans(self, since: date) -> None:
-        await self._session.run(_TOTAL_UP, since=since)
