@@ -4,6 +4,7 @@ Checking one out of SQLAlchemy's own pool and back costs nearly as much as a sta
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from typing import Any
@@ -107,8 +108,8 @@ class Database:
         self, share: Queue | None = None, first_turns: Queue | None = None
     ) -> AsyncIterator[Connection]:
         async with share or nullcontext():
-            turns = first_turns or self._turns
-            while not (connection := await self._take(turns)):
+            turns, give_up_at = first_turns or self._turns, time.monotonic() + WAIT_TIMEOUT
+            while not (connection := await self._take(turns, give_up_at)):
                 turns = self._turns
             self._borrowers[connection] = asyncio.current_task()
             try:
@@ -138,7 +139,7 @@ class Database:
         async with self.connect() as connection, connection.transaction(_NO_TIMEOUT):
             await connection.run(_SLEEP, {"ms": round(seconds * 1000)}, seconds + REPLY_TIMEOUT)
 
-    async def _take(self, turns: Queue) -> Connection | None:
+    async def _take(self, turns: Queue, give_up_at: float) -> Connection | None:
         """None if the server takes no new connection while we hold others, to queue for those."""
         await turns.acquire()
         try:
@@ -150,7 +151,8 @@ class Database:
                 raise psycopg.OperationalError("the pool is closed")
             return Connection(await self.engine.connect())
         except BaseException as error:
-            if isinstance(error, DBAPIError) and (self._idle or self._borrowers):
+            can_wait = (self._idle or self._borrowers) and time.monotonic() < give_up_at
+            if isinstance(error, DBAPIError) and can_wait:
                 asyncio.get_running_loop().call_later(FULL_SERVER_PAUSE, turns.release)
                 return None
             turns.release()

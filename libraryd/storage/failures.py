@@ -26,7 +26,7 @@ def translated(error: Any, statement: str) -> Exception:
         case errors.SerializationFailure() | errors.DeadlockDetected() | errors.LockNotAvailable():
             return Conflict()
         case errors.UniqueViolation() if key in FIRST_COME_KEYS:
-            return Conflict(key)
+            return Conflict(key, hash(error.diag.message_detail))  # which quotes the value
         case errors.DiskFull():
             log.warning("database unavailable", cause=cause)
             return disk_full("database")
@@ -34,7 +34,7 @@ def translated(error: Any, statement: str) -> Exception:
             OperationalError()
             | errors.ReadOnlySqlTransaction()
             | errors.IdleInTransactionSessionTimeout()
-        ):
+        ) if not isinstance(error, errors.ProgramLimitExceeded):  # one request's, so no outage
             return database_unavailable(cause)
     return StorageFault(f"{cause} ({key or error.diag.column_name or error.sqlstate})")
 

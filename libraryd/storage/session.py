@@ -1,6 +1,7 @@
 """What a repository stands on: it runs queries at once, and collects writes in `changes`."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -39,10 +40,10 @@ class Session:
     async def first(self, query: Query[T], /, **values: object) -> T | None:
         if not isinstance(query, SharedFacts):
             return next(iter(await self.all(query, **values)), None)
-        if self.connection:
-            return (await self.all(query, asked=as_json([values])))[0]  # type: ignore[no-any-return]
-        with self.span(query.name):
-            return query.parse(await self.together(query)(values))  # type: ignore[no-any-return]
+        if not self.connection:
+            with suppress(StorageFault), self.span(query.name):  # it may be another's: ask alone
+                return query.parse(await self.together(query)(values))  # type: ignore[no-any-return]
+        return (await self.all(query, asked=as_json([values])))[0]  # type: ignore[no-any-return]
 
     async def one(self, query: Query[T], /, **values: object) -> T:
         found = await self.first(query, **values)

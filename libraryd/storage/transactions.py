@@ -84,7 +84,7 @@ class Transactions:
                 if not isinstance(failure, Conflict):
                     raise
                 if failure.args and failure.args in lost_keys:  # a race would now be a refusal
-                    raise StorageFault(f"nothing checks {failure} before writing") from None
+                    raise StorageFault(f"nothing checks {failure.args[0]} before writing") from None
                 lost_keys.add(failure.args)
                 self._conflicts.add(1)
             else:

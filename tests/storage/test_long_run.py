@@ -14,8 +14,10 @@ from psycopg.conninfo import conninfo_to_dict
 from redis import Redis
 
 from benchmarks.drill.instance import reserved_port
+from libraryd.domain.errors import Unavailable
 from libraryd.runtime.lifecycle import StartError
-from libraryd.storage import book_cache
+from libraryd.runtime.telemetry import Telemetry
+from libraryd.storage import book_cache, database
 from tests.support.databases import sql
 from tests.support.desk import Desk
 from tests.support.lending import stock
@@ -103,6 +105,21 @@ async def test_with_no_connection_left_requests_queue_for_those_we_hold(
     sql(databases.server_url, f"{closing} false")  # a limit would not bind a superuser
     slow = [desk.read("/admin/slow", seconds=0.05) for _ in range(12)]
     assert len(await asyncio.gather(*slow, desk.read("/readyz"))) == 13
+
+
+async def test_with_no_connection_left_the_wait_is_bounded_and_its_cause_logged(
+    databases, database_url, monkeypatch, logs
+):
+    monkeypatch.setattr(database, "WAIT_TIMEOUT", 0.3)
+    monkeypatch.setattr(database, "FULL_SERVER_PAUSE", 0.01)
+    pool = database.Database(database_url, 2, Telemetry("test"))
+    closing = f"ALTER DATABASE {conninfo_to_dict(database_url)['dbname']} ALLOW_CONNECTIONS"
+    async with pool.connect():
+        sql(databases.server_url, f"{closing} false")
+        with pytest.raises(Unavailable):
+            await asyncio.wait_for(pool.sleep(0), 10)
+    await pool.close()
+    assert "not currently accepting" in logs.events("database unavailable")[0]["cause"]
 
 
 async def test_keyless_requests_leave_staff_their_connections(desk, database_url):

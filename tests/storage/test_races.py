@@ -1,17 +1,20 @@
 """Another change commits between a use case's reading and its writing."""
 
 from contextlib import contextmanager
+from functools import partial
 from unittest.mock import patch
 
 from libraryd.storage.repositories.holds import HoldRepository
 from libraryd.storage.repositories.ledger import LedgerRepository
-from tests.support.lending import listed, mark, owes, stock
+from libraryd.storage.repositories.members import MemberRepository
+from tests.support.databases import sql
+from tests.support.lending import listed, mark, owes, stock, upload
 
 
 @contextmanager
-def overtaken(repository, method, rival):
-    """The first time that `method` has returned, `rival` runs."""
-    original, rivals = getattr(repository, method), [rival]
+def overtaken(repository, method, *rivals):
+    """Each time that `method` has returned, the next rival runs."""
+    original, rivals = getattr(repository, method), [*reversed(rivals)]
 
     async def then_rival(*arguments):
         result = await original(*arguments)
@@ -58,3 +61,15 @@ async def test_a_refusal_is_not_given_on_facts_that_have_moved(desk):
     cancel = lambda: desk.send_ok("DELETE", f"/v1/holds/{hold['id']}")  # noqa: E731
     with overtaken(HoldRepository, "title", cancel):
         assert (await desk.place_hold("A", book))["position"] == 1
+
+
+async def test_a_change_may_lose_one_card_after_another(desk, database_url):
+    async def take(card):
+        sql(
+            database_url,
+            "INSERT INTO members (card, blocked, fingerprint) VALUES (%s, false, 0)",
+            card,
+        )
+
+    with overtaken(MemberRepository, "taken", partial(take, "A"), partial(take, "B")):
+        assert (await upload(desk, "members", "name,card\nAnn,A\nBob,B\nCy,C"))["created"] == 1

@@ -55,6 +55,16 @@ async def test_one_that_is_refused_conflicts_or_breaks_a_constraint_harms_no_oth
     assert set(rivals) == {"2", Refused}
 
 
+async def test_one_whose_question_cannot_be_asked_harms_no_other(desk):
+    assert await outcomes([lend(desk, "\0", "0"), lend(desk, "1", "1")]) == [StorageFault, "1"]
+
+
+async def test_one_that_is_past_a_limit_of_the_server_is_no_outage(desk, database_url):
+    too_long = "array_fill(1, ARRAY[CASE member_id WHEN 1 THEN 2000000000 ELSE 1 END])"
+    sql(database_url, f"ALTER TABLE loans ADD CHECK ({too_long} IS NOT NULL)")
+    assert await outcomes([lend(desk, "0", "0"), lend(desk, "1", "1")]) == [StorageFault, "1"]
+
+
 @pytest.mark.parametrize("during", ["json_array_elements", "INSERT INTO loans"])
 async def test_one_that_is_cancelled_harms_no_other(desk, during):
     first, *others = [lend(desk, code, code) for code in CODES[:4]]
