@@ -84,3 +84,33 @@ async def test_a_big_debtor_and_a_broken_record_hold_nobody_else_up(desk, clock,
     assert (await desk.app.scanner.scan()).unlinked == 1
     counts = sql(database_url, "SELECT member_id, count(*) FROM loans GROUP BY 1 ORDER BY 1")
     assert counts == [(1, 4001), (2, 1), (None, 1)]
+
+
+async def test_later_answers_about_a_loan_or_hold_go_too(desk, fined, clock, database_url):
+    await desk.place_hold("A", {"id": 1})
+    await desk.send_ok("DELETE", "/v1/holds/3")
+    clock.advance(days=1)
+    for request in (
+        "POST /v1/members/1/ledger/1/reverse",
+        "POST /v1/loans/1/return",
+        "DELETE /v1/holds/3",
+    ):
+        answer = await desk.request(*request.split(), headers={"Idempotency-Key": request})
+        assert answer.is_success, answer.text
+    await desk.patch("/v1/members/1", json={"name": "Ann"}, headers={"Idempotency-Key": "other"})
+    await desk.set_policy(history_days=0)
+    await desk.app.scanner.scan()
+    kept = sql(database_url, "SELECT idempotency_key FROM answers WHERE body IS NOT NULL")
+    assert kept == [("other",)]
+
+
+async def test_a_much_lent_copy_does_not_stop_an_erasure(desk, database_url):
+    await stock(desk, "A", "1")
+    sql(
+        database_url,
+        """INSERT INTO events (at, actor, action, copy_id, loan_id, overrode, blurred)
+        SELECT now() - n * interval '1 h', 'me', 'returned', 1, n, '{}', n > 10000
+        FROM generate_series(1, 20000) n""",
+    )
+    await desk.send_ok("DELETE", "/v1/members/1")
+    assert sql(database_url, "SELECT count(*) FROM events WHERE blurred") == [(20000,)]

@@ -12,6 +12,7 @@ import psycopg
 import pytest
 from psycopg.conninfo import conninfo_to_dict
 from redis import Redis
+from sqlalchemy import event
 
 from benchmarks.drill.instance import reserved_port
 from libraryd.domain.errors import Unavailable
@@ -20,7 +21,7 @@ from libraryd.runtime.telemetry import Telemetry
 from libraryd.storage import book_cache, database
 from tests.support.databases import sql
 from tests.support.desk import Desk
-from tests.support.lending import stock
+from tests.support.lending import owes, stock
 from tests.support.observing import backends, metric
 from tests.support.waiting import eventually, wait_for
 
@@ -168,3 +169,16 @@ async def test_an_optional_cache_is_taken_up_once_its_commands_work(
             redis.config_set("min-replicas-to-write", 0)
     await eventually(lambda: logs.events("cache available"))
     assert await metric(desk, "libraryd_cache_up") == 1
+
+
+async def test_renewing_many_overdue_loans_takes_few_statements(desk, clock):
+    barcodes = [str(number) for number in range(30)]
+    await stock(desk, "A", " ".join(barcodes))
+    for barcode in barcodes:
+        await desk.lend("A", barcode, override=True)
+    clock.advance(days=15)
+    seen, engine = [], desk.app.database.engine.sync_engine
+    event.listen(engine, "before_cursor_execute", lambda _, __, text, *___: seen.append(text))
+    await desk.send_ok("POST", "/v1/members/1/renew", override=True)
+    assert 0 < sum("ledger_id_seq" in text for text in seen) <= 5
+    assert await owes(desk, "A") == (30 * 25, 0)

@@ -1,3 +1,4 @@
+from collections import deque
 from datetime import datetime
 from functools import cached_property
 
@@ -74,6 +75,10 @@ class LedgerRepository(Repository):
     def _unwritten(self) -> list[Entry]:
         return []
 
+    @cached_property
+    def _spare_ids(self) -> deque[int]:
+        return deque()
+
     async def get(self, member_id: int, entry_id: int) -> Entry:
         self._changes.require("member", member_id)
         if entry := await self._session.first(_GET, member_id=member_id, id=entry_id):
@@ -108,7 +113,12 @@ class LedgerRepository(Repository):
         self._changes.then(_STILL_UNUSED, {})
 
     async def next_ids(self, count: int) -> list[int]:
-        return await self._session.all(_IDS, count=count) if count else []
+        """Drawn in ever larger blocks, so that renewing many overdue loans takes few trips."""
+        if count > len(self._spare_ids):
+            self._spare_ids.extend(
+                await self._session.all(_IDS, count=count + len(self._unwritten))
+            )
+        return [self._spare_ids.popleft() for _ in range(count)]
 
     def add(self, entry: Entry) -> None:
         self._unwritten.append(entry)

@@ -11,10 +11,12 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from sqlalchemy import (
+    BigInteger,
     Table,
     any_,
     bindparam,
     case,
+    cast,
     delete,
     exists,
     func,
@@ -26,6 +28,7 @@ from sqlalchemy import (
     union,
     update,
 )
+from sqlalchemy.dialects.postgresql import JSONB
 
 from libraryd.storage.changes import Kind, version_of
 from libraryd.storage.query import (
@@ -142,11 +145,23 @@ def _forget_answers(where: Expression) -> Statement:
     return Statement("forget answers", forgotten.values(blank), prepare=False)
 
 
+def _answer_holds(path: str, ids: str) -> Expression:
+    found = func.jsonb_path_query(cast(answers.c.body, JSONB), constant(path)).column_valued()
+    return exists().where(among(cast(found, BigInteger), ids))
+
+
 _THEIR_ANSWERS = answers.c.member_ids.overlap(bindparam("members"))
 _THEIR_MOMENTS = select(events.c.at).where(_tied(events))
+_TELLS_OF_THEM = or_(
+    answers.c.created_at.in_(_THEIR_MOMENTS),
+    # A reversed fine, or a second return or cancelling, has no event of that loan or hold.
+    _answer_holds("$.loan_id ? (@ != null)", "loan_ids"),
+    _answer_holds("$.** ? (exists(@.loaned_on)).id", "loan_ids"),
+    _answer_holds("$.** ? (exists(@.placed_on)).id", "hold_ids"),
+)
 _CHARGES = among(ledger.c.member_id, "members") & among(ledger.c.loan_id, "loan_ids")
 _UNLINKING = [
-    _forget_answers(_THEIR_ANSWERS & answers.c.created_at.in_(_THEIR_MOMENTS)),
+    _forget_answers(_THEIR_ANSWERS & _TELLS_OF_THEM),
     _clear(loans, among(loans.c.id, "loan_ids"), "member_id"),
     _clear(holds, among(holds.c.id, "hold_ids"), "member_id"),
     _clear(ledger, _CHARGES, "loan_id"),  # it keeps its member, since balances must add up
@@ -174,12 +189,20 @@ def _its_day(moment: Expression) -> Expression:
     return midnight + timedelta(hours=3)
 
 
+def _any_of(column: Expression) -> Expression:
+    return any_(func.array(select(column).scalar_subquery()))
+
+
 def _blurring() -> Statement:
     newest = select(events).where(event_awaits_blurring).order_by(events.c.id.desc())
     own = newest.limit(EVENTS_PER_BLURRING).cte("own")
     # A return that made a hold ready gave its exact time to the next member's event too.
     other = events.alias("other")
-    same_moment = select(other.c.id).where(other.c.copy_id == own.c.copy_id, other.c.at == own.c.at)
+    same_moment = select(other.c.id).where(
+        other.c.copy_id == _any_of(own.c.copy_id),
+        # IS TRUE has it hashed. A join would read a copy's whole history for each of its events.
+        tuple_(other.c.copy_id, other.c.at).in_(select(own.c.copy_id, own.c.at)).is_(true()),
+    )
     ids = func.array(union(select(own.c.id), same_moment).scalar_subquery())
     blurred = (
         update(events)
@@ -188,10 +211,7 @@ def _blurring() -> Statement:
         .returning(events.c.loan_id, events.c.hold_id)
         .cte("blurred")
     )
-    about_them = [
-        notices.c[link] == any_(func.array(select(blurred.c[link]).scalar_subquery()))
-        for link in ("loan_id", "hold_id")
-    ]
+    about_them = [notices.c[link] == _any_of(blurred.c[link]) for link in ("loan_id", "hold_id")]
     is_unlinked = notices.c.member_id.is_(None)
     values = {
         "created_at": _its_day(notices.c.created_at),
