@@ -138,7 +138,7 @@ async def check_out(checkout: Checkout, session: Session) -> LoanView:
     account = Account(member, open_loans, int(await session.scalar(owed) or 0))
     try:
         lending.check_lendable(facts, member)
-        overrule(borrowing_objections(account, today), override=False)
+        overrule(borrowing_objections(account, facts.type, today), override=False)
     except Refused as refusal:
         raise HTTPException(409, refusal.code) from None
     loan = LoanRow(**asdict(lending.new_loan(None, facts, member, today, None, None)))

@@ -1,15 +1,16 @@
-from typing import Annotated, Required
+from typing import Annotated, NotRequired, Required
 
 from fastapi import Query
 from typing_extensions import TypedDict
 
 from libraryd.api.access import Reader, Staff
 from libraryd.api.routing import library_router
-from libraryd.api.values import Code, Day, Id, ListQuery, Override, PathId, body
+from libraryd.api.values import Code, Day, Format, Id, ListQuery, Override, PathId, body
 from libraryd.domain.books import CopyStatus
 from libraryd.domain.lending import Renewal, Returned
 from libraryd.domain.loans import LoanStatus, LoanView
 from libraryd.domain.paging import Page
+from libraryd.domain.sweeps import Moved, MoveDueDates
 
 router = library_router("Loans")
 
@@ -66,6 +67,19 @@ class RenewalOptions(Overriding, total=False):
     expect: LoanAsShown
 
 
+@body
+class LoanChanges(TypedDict, total=False):
+    due_on: Required[Day]
+    expect: LoanAsShown
+
+
+# A blank group is refused: taking it for none would move everyone's loans.
+Move = TypedDict(
+    "Move", {"from": Day, "through": Day, "due_on": Day, "group": NotRequired[Format | None]}
+)
+body(Move)
+
+
 class LoanQuery(ListQuery):
     card: Code | None = None
     barcode: Code | None = None
@@ -91,6 +105,19 @@ async def return_loan(call: Staff, id: PathId, date: ReturnDate | None = None) -
 @router.post("/v1/loans/{id}/renew")
 async def renew_loan(call: Staff, id: PathId, options: RenewalOptions | None = None) -> LoanView:
     return await call.library.loans.renew(call.caller, id, **options or {})
+
+
+@router.patch("/v1/loans/{id}")
+async def change_due_date(call: Staff, id: PathId, changes: LoanChanges) -> LoanView:
+    """It is not a renewal: none is counted, and no fine is posted."""
+    return await call.library.loans.change_due_date(call.caller, id, **changes)
+
+
+@router.post("/v1/loans/move-due-dates")
+async def move_due_dates(call: Staff, move: Move) -> Moved:
+    """Every open loan that is due in the range, or only those of one `group`."""
+    task = MoveDueDates(move["from"], move["through"], move["due_on"], move.get("group"))
+    return await call.library.sweeps.move_due_dates(call.caller, task)
 
 
 @router.post("/v1/members/{id}/renew")

@@ -15,9 +15,16 @@ class Account:
     balance: int = 0
     version: int = 0
     has_pin: bool = False
+    types_out: tuple[str, ...] = ()  # of each open loan, if the policy limits any type
 
     def accruing(self, today: Today) -> int:
         return sum(loan.accruing(today) for loan in self.open_loans)
+
+    def count_out(self, item_type: str) -> int:
+        return sum(each.casefold() == item_type.casefold() for each in self.types_out)
+
+    def count_overdue(self, today: Today) -> int:
+        return sum(loan.is_overdue(today.date) for loan in self.open_loans)
 
     def view(self, today: Today) -> MemberView:
         return MemberView(
@@ -29,12 +36,18 @@ class Account:
         )
 
 
-def borrowing_objections(account: Account, today: Today) -> list[Overridable]:
-    terms = today.policy.terms(account.member.category)
+def borrowing_objections(account: Account, item_type: str, today: Today) -> list[Overridable]:
+    terms = today.policy.terms(account.member.category, item_type)
     objections = card_objections(account.member, today.date)
     if len(account.open_loans) >= terms.max_loans:
         message = f"This member has reached their limit of loans, which is {terms.max_loans}."
         objections.append(Overridable("loan_limit", message))
+    elif (limit := terms.max_loans_of_type) is not None and account.count_out(item_type) >= limit:
+        message = f"This member has reached their limit for {item_type}, which is {limit}."
+        objections.append(Overridable("loan_limit", message))
+    if (limit := terms.max_overdue) is not None and (late := account.count_overdue(today)) > limit:
+        message = f"This member has {late} overdue, and the limit is {limit}."
+        objections.append(Overridable("has_overdue", message))
     if (owed := account.balance + account.accruing(today)) > terms.max_balance:
         message = (
             f"This member owes {today.policy.money.in_words(owed)}, "

@@ -24,9 +24,12 @@ class Calendar:
         holidays = bisect_right(self._holidays, through) - bisect_right(self._holidays, after)
         return weeks * (7 - len(self._weekdays)) + len(spare_weekdays - self._weekdays) - holidays
 
+    def is_open(self, day: date) -> bool:
+        return bool(self.open_days(day - timedelta(1), day))
+
     def deadline(self, start: date, days: int) -> date:
         """`days` after `start`, moved forward to an open day."""
         day = start + timedelta(days)
-        while not self.open_days(day - timedelta(1), day):
+        while not self.is_open(day):
             day += timedelta(1)
         return day

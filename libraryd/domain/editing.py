@@ -17,7 +17,7 @@ Expected = Mapping[str, object]
 def etag(record_type: type, values: Mapping[str, Any]) -> str:
     """Of the record's own fields: a new loan does not make its member's form stale."""
     shown = [values[name] for name in _names(record_type) if name in values]
-    own = orjson.dumps(shown, option=orjson.OPT_SORT_KEYS)
+    own = orjson.dumps(shown, _values, orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATACLASS)
     return f'"{hashlib.blake2b(own, digest_size=10).hexdigest()}"'
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class FinePolicy:
-    """Fixed on a loan at checkout, so a change of rates never reaches back."""
+    """Fixed on a loan at checkout, so a change of rates reaches back only when asked to."""
 
     per_day: int
     grace_days: int
     cap: int | None
 
-    def fine(self, late_days_per_period: Iterable[int]) -> int:
-        """Grace applies to each overdue period, the cap to their sum."""
+    def fine(self, late_days_per_period: Iterable[int], kept: int = 0) -> int:
+        """Grace applies to each overdue period, the cap to their sum with what was `kept`."""
         total = self.per_day * sum(days for days in late_days_per_period if days > self.grace_days)
-        return total if self.cap is None else min(total, self.cap)
+        return total if self.cap is None else min(total, max(0, self.cap - kept))

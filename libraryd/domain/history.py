@@ -21,9 +21,11 @@ Action = Literal[
     "checked_out",
     "returned",
     "renewed",
+    "due_date_changed",
     "loan_imported",
     "hold_placed",
     "hold_ready",
+    "pickup_date_changed",
     "hold_requeued",
     "hold_fulfilled",
     "hold_cancelled",
@@ -64,5 +66,5 @@ class EventView:
     hold_id: int | None
     overrode: tuple[str, ...]  # the codes of the refusals that were lifted
     counted_on: date | None  # the day that a checkout or a return counts for
-    replaced: str | None  # the old card or barcode
+    replaced: str | None  # the old card, barcode or date
     blurred: bool  # only the day of `at` is true

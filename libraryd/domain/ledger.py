@@ -1,7 +1,7 @@
 """Money owed and paid. Entries are only ever added, and a balance is their sum."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Literal
@@ -67,17 +67,21 @@ def reversal(ledger: Sequence[Entry], mistake: Entry) -> list[Posting]:
 
 
 def corrections(
-    ledger: Sequence[Entry], loan_id: int, kind: Charge, amount: int | None = None
+    ledger: Sequence[Entry], kind: Charge, amounts: Mapping[int, int | None]
 ) -> list[Posting]:
-    """Take back `amount`, or all, of a loan's charges of one kind, newest first."""
+    """For each loan's id, take back that amount, or all, of its charges of a kind, newest first."""
     standing, allocation = _standing(ledger), _replay(ledger)
-    charges = [entry for entry in ledger if entry.loan_id == loan_id and entry.kind == kind]
-    left = sum(standing[charge.id] for charge in charges) if amount is None else amount
+    charges: dict[int | None, list[Entry]] = defaultdict(list)
+    for entry in reversed(ledger):
+        if entry.kind == kind:
+            charges[entry.loan_id].append(entry)
     postings = []
-    for charge in reversed(charges):
-        if part := min(left, standing[charge.id]):
-            postings += _take_back(allocation, charge, part)
-            left -= part
+    for loan_id, amount in amounts.items():
+        left = sum(standing[charge.id] for charge in charges[loan_id]) if amount is None else amount
+        for charge in charges[loan_id]:
+            if part := min(left, standing[charge.id]):
+                postings += _take_back(allocation, charge, part)
+                left -= part
     return postings
 
 

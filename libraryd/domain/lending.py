@@ -10,6 +10,7 @@ from libraryd.domain.holds import Hold, Title
 from libraryd.domain.loans import Loan, LoanRecord, LoanView
 from libraryd.domain.members import Member, card_objections
 from libraryd.domain.policy import Today
+from libraryd.domain.terms import AppliedTerms
 
 # A change of time zone can step "today" back by this much. A date further ahead was recorded
 # while the clock was wrong, and binds nothing.
@@ -32,6 +33,9 @@ class CopyFacts:
     @property
     def type(self) -> str:
         return self.title.type_of(self.copy)
+
+    def terms(self, member: Member | None, today: Today) -> AppliedTerms:
+        return today.policy.terms(member.category if member else None, self.type)
 
     def view(self, loan: Loan, today: Today, new_borrower: Member | None = None) -> LoanView:
         borrower = new_borrower or self.borrower
@@ -89,14 +93,12 @@ def new_loan(
     if last_return and loaned_on < last_return:
         message = f"This copy only came back on {last_return}, so it cannot go out before then."
         raise Refused("loan_before_last_return", message)
-    category = member.category if member else None
-    due_on = due_on or today.policy.due_date(loaned_on, category)
+    terms = facts.terms(member, today)
+    due_on = due_on or terms.due_date(loaned_on, today.date, today.policy.calendar)
     if due_on < loaned_on:
         raise Invalid("due_on", f"must not be before the loan date, {loaned_on}", "due_before_loan")
     member_id = member.id if member else None
-    return Loan(
-        loan_id, member_id, facts.copy.id, loaned_on, due_on, today.policy.terms(category).fines
-    )
+    return Loan(loan_id, member_id, facts.copy.id, loaned_on, due_on, terms.fines)
 
 
 def copy_objections(copy: Copy) -> list[Overridable]:
@@ -127,20 +129,23 @@ def found(loan: Loan, today: Today, returned_on: date | None) -> Loan:
 
 
 def renewal_objections(
-    loan: Loan, member: Member, title: Title, available: int, today: Today
+    loan: Loan, member: Member, facts: CopyFacts, available: int, today: Today
 ) -> list[Overridable]:
     objections = card_objections(member, today.date)
-    limit = today.policy.terms(member.category).max_renewals
+    limit = facts.terms(member, today).max_renewals
     if loan.renewals >= limit:
         message = f"This loan has reached its limit of renewals, which is {limit}."
         objections.append(Overridable("renewal_limit", message))
-    if len(title.waiting) > available:
+    if len(facts.title.waiting) > available:
         objections.append(Overridable("title_wanted", "Someone else is waiting for this title."))
     return objections
 
 
-def renewed(loan: Loan, member: Member, today: Today) -> Loan:
-    due_on = today.policy.due_date(max(today.date, loan.due_on), member.category)
+def renewed(loan: Loan, terms: AppliedTerms, today: Today) -> Loan:
+    calendar = today.policy.calendar
+    due_on = terms.due_date(max(today.date, loan.due_on), today.date, calendar)
+    if due_on <= loan.due_on and terms.due_by and today.date <= terms.due_by:
+        raise Refused("due_by_reached", f"Everything is due back by {terms.due_by}.")
     if due_on > LAST_DAY:
         raise Refused("due_too_far", f"A loan cannot run past {LAST_DAY}.")
     overdue_period = ((loan.due_on, today.date),) if loan.is_overdue(today.date) else ()
@@ -149,8 +154,15 @@ def renewed(loan: Loan, member: Member, today: Today) -> Loan:
         due_on=due_on,
         renewals=loan.renewals + 1,
         late_renewals=loan.late_renewals + overdue_period,
-        fine_posted=loan.fine(today),
+        fine_posted=loan.fine_through(today.date, calendar),
     )
+
+
+def with_due_date(loan: Loan, due_on: date) -> Loan:
+    if due_on < loan.runs_from:
+        message = f"must not be before {loan.runs_from}, when it was lent or renewed"
+        raise Invalid("due_on", message, "due_before_loan")
+    return replace(loan, due_on=due_on)
 
 
 def _credible(recorded: date | None, today: date) -> date | None:

@@ -1,7 +1,7 @@
 """A loan, and what its dates mean."""
 
-from dataclasses import dataclass
-from datetime import date, timedelta
+from dataclasses import dataclass, replace
+from datetime import date
 from typing import Literal
 
 from libraryd.domain.books import Copy
@@ -10,11 +10,6 @@ from libraryd.domain.fines import FinePolicy
 from libraryd.domain.policy import Today
 
 LoanStatus = Literal["open", "overdue", "returned"]
-
-
-def last_overdue_date(today: date) -> date:
-    """A loan is overdue from the day after it is due."""
-    return today - timedelta(1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,25 +25,36 @@ class Loan:
     late_renewals: tuple[tuple[date, date], ...] = ()  # each one's old due date and its own date
     fine_posted: int = 0
     lost: bool = False
+    fine_kept: int = 0  # posted under an earlier `fine_policy`, and no part of `fine_posted`
+
+    @property
+    def runs_from(self) -> date:
+        """An earlier due date would count days that a renewal has settled."""
+        return max([self.loaned_on, *(renewed_on for _, renewed_on in self.late_renewals)])
+
+    def under(self, fines: FinePolicy) -> "Loan":
+        """What is posted is set aside, so that no later return works it out again."""
+        kept = self.fine_kept + self.fine_posted
+        return replace(self, fine_policy=fines, fine_kept=kept, fine_posted=0, late_renewals=())
 
     def is_overdue(self, today: date) -> bool:
-        return self.returned_on is None and self.due_on <= last_overdue_date(today)
+        return self.returned_on is None and self.due_on < today
 
     def late_days(self, through: date, calendar: Calendar) -> int:
         return calendar.open_days(self.due_on, through)
 
     def fine_through(self, day: date, calendar: Calendar) -> int:
-        """The whole fine if the copy came back on `day`, which may lie before a renewal."""
+        """What `fine_posted` would be after a return on `day`, which may lie before a renewal."""
         earlier = [calendar.open_days(due, min(ended, day)) for due, ended in self.late_renewals]
-        return self.fine_policy.fine([*earlier, self.late_days(day, calendar)])
+        return self.fine_policy.fine([*earlier, self.late_days(day, calendar)], self.fine_kept)
 
     def fine(self, today: Today) -> int:
         if self.returned_on:
-            return self.fine_posted  # so a later change of calendar cannot alter it
-        return self.fine_through(today.date, today.policy.calendar)
+            return self.fine_kept + self.fine_posted  # no change of calendar can alter it
+        return self.fine_kept + self.fine_through(today.date, today.policy.calendar)
 
     def accruing(self, today: Today) -> int:
-        return max(0, self.fine(today) - self.fine_posted)
+        return max(0, self.fine(today) - self.fine_kept - self.fine_posted)
 
 
 @dataclass(frozen=True, slots=True)

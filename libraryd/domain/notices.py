@@ -1,19 +1,20 @@
 """What the library tells its members, and when."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Literal
+from uuid import UUID, uuid5
 
 from libraryd.domain.fields import FIRST_DAY
 from libraryd.domain.holds import Hold
-from libraryd.domain.loans import Loan, last_overdue_date
+from libraryd.domain.loans import Loan
 from libraryd.domain.members import Member
 from libraryd.domain.policy import Today
 
 NoticeKind = Literal["due_soon", "overdue", "hold_ready"]
 NoticeStatus = Literal["pending", "sent", "cancelled", "no_email", "failed"]
 
-DUE_SOON = timedelta(days=2)
 FIRST_RETRY = timedelta(seconds=5)
 LONGEST_RETRY = timedelta(hours=1)
 
@@ -22,6 +23,7 @@ LONGEST_RETRY = timedelta(hours=1)
 class Notice:
     id: int
     kind: NoticeKind
+    step: int  # an overdue notice is written anew for each of `overdue_days`
     card: str | None
     status: NoticeStatus
     title: str
@@ -40,50 +42,78 @@ class HoldReadyNotice:
 
 
 @dataclass(frozen=True, slots=True)
-class OutgoingNotice:
-    """A notice beside the facts as they stand at the moment of sending."""
+class Item:
+    """A loan or a hold that a member may be told about."""
 
-    notice: Notice
-    token: str  # the same on every attempt, so a mailbox can drop a repeat
-    attempts: int
-    member: Member | None
+    title: str
+    barcode: str | None
     loan: Loan | None
     hold: Hold | None
 
 
-def due_dates_to_notify(today: date) -> dict[NoticeKind, tuple[date, date]]:
-    """For each kind of notice about a loan, the first and last due date that call for it."""
-    return {"overdue": (FIRST_DAY, last_overdue_date(today)), "due_soon": (today, today + DUE_SOON)}
+@dataclass(frozen=True, slots=True)
+class News:
+    kind: NoticeKind
+    step: int
+    deadline: date
+    item: Item
 
 
-def is_still_true(outgoing: OutgoingNotice, today: date) -> bool:
-    notice, loan, hold = outgoing.notice, outgoing.loan, outgoing.hold
-    if hold:
-        return (
-            hold.status == "ready"
-            and hold.pickup_by == notice.deadline
-            and not hold.has_lapsed(today)
-        )
-    if not loan or loan.returned_on or loan.due_on != notice.deadline:
-        return False
-    first, last = due_dates_to_notify(today)[notice.kind]
-    return first <= loan.due_on <= last
+@dataclass(frozen=True, slots=True)
+class OutgoingNotice:
+    """A notice beside the facts as they stand at the moment of sending."""
+
+    notice: Notice
+    token: str
+    attempts: int
+    member: Member | None
+    item: Item
 
 
-def subject_and_text(outgoing: OutgoingNotice, name: str, today: Today) -> tuple[str, str]:
-    notice, loan = outgoing.notice, outgoing.loan
-    title = " ".join(notice.title.split())
-    if not loan:
-        subject, news = "Ready to collect", f"is kept for you until {notice.deadline}."
-    elif notice.kind == "due_soon":
-        subject, news = "Due soon", f"is due on {notice.deadline}. Please return or renew it."
-    else:
-        days = loan.late_days(today.date, today.policy.calendar)
-        late = f" and is {days} {'day' if days == 1 else 'days'} late" if days else ""
-        subject, news = "Overdue", f"was due on {notice.deadline}{late}. Please return it."
-        if fine := loan.fine(today):
-            news += f"\nThe fine so far is {today.policy.money.in_words(fine)}."
-    return f"{subject}: {title}", f'Dear {name},\n\n"{title}" {news}\n\nYour library\n'
+@dataclass(frozen=True, slots=True)
+class Window:
+    """The due dates that call for one kind and step of notice today."""
+
+    kind: NoticeKind
+    step: int
+    first: date
+    last: date
+
+
+def windows(today: Today) -> list[Window]:
+    """They do not overlap, so a loan that is long overdue gets only its latest step."""
+    settings, first = today.policy.notices, FIRST_DAY
+    found = []
+    for step, days in reversed(list(enumerate(settings.overdue_days, 1))):
+        found.append(Window("overdue", step, first, last := today.date - timedelta(days)))
+        first = last + timedelta(1)
+    if (days_ahead := settings.due_soon_days) is not None:
+        found.append(Window("due_soon", 1, today.date, today.date + timedelta(days_ahead)))
+    return found
+
+
+def news_of(item: Item, today: Today) -> News | None:
+    loan, hold = item.loan, item.hold
+    if hold and hold.status == "ready" and hold.pickup_by and not hold.has_lapsed(today.date):
+        return News("hold_ready", 1, hold.pickup_by, item)
+    if loan and not loan.returned_on:
+        for window in windows(today):
+            if window.first <= loan.due_on <= window.last:
+                return News(window.kind, window.step, loan.due_on, item)
+    return None
+
+
+def still_true(outgoing: OutgoingNotice, today: Today) -> News | None:
+    notice, news = outgoing.notice, news_of(outgoing.item, today)
+    if news and (news.kind, news.deadline) == (notice.kind, notice.deadline):
+        return News(news.kind, min(news.step, notice.step), news.deadline, news.item)
+    return None
+
+
+def mail_token(claimed: Sequence[OutgoingNotice]) -> str:
+    """The same for the same notices, so that a mailbox can drop a repeat."""
+    first, *others = sorted(outgoing.token for outgoing in claimed)
+    return str(uuid5(UUID(first), "".join(others))) if others else first
 
 
 def retry_delay(attempts: int) -> timedelta:

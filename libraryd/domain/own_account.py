@@ -55,7 +55,7 @@ class PublicLibrary:
 
 def check_hold_limit(member: Member, live_holds: int, today: Today) -> None:
     """By themselves, members may wait for as many titles as they may borrow."""
-    if live_holds >= (limit := today.policy.terms(member.category).max_loans):
+    if live_holds >= (limit := today.policy.terms(member.category, None).max_loans):
         raise Refused("hold_limit", f"You have reached your limit of holds, which is {limit}.")
 
 

@@ -1,16 +1,18 @@
 """The numbers that a library chooses for itself."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
+from libraryd.domain import wording
 from libraryd.domain.calendar import WEEKDAYS, Calendar, Weekday
 from libraryd.domain.errors import Invalid, Refused
-from libraryd.domain.fines import FinePolicy
 from libraryd.domain.money import Currency
+from libraryd.domain.terms import AppliedTerms, CategoryTerms, Terms, TypeTerms, resolve
+from libraryd.domain.wording import NoticeSettings
 
 Clock = Callable[[], datetime]
 
@@ -28,25 +30,8 @@ def timezone(name: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms:
-    """The part of the policy that a category of member may have its own values for."""
-
-    loan_days: int = 14
-    max_loans: int = 10
-    max_renewals: int = 2
-    fine_per_day: int = 25
-    grace_days: int = 0
-    fine_cap: int | None = 1000
-    max_balance: int = 1000
-    lost_fee: int = 2000
-
-    @cached_property
-    def fines(self) -> FinePolicy:
-        return FinePolicy(self.fine_per_day, self.grace_days, self.fine_cap)
-
-
-@dataclass(frozen=True, kw_only=True)
 class Policy(Terms):
+    name: str | None = None
     timezone: str
     currency: str = "USD"
     currency_decimals: int = 2
@@ -54,7 +39,9 @@ class Policy(Terms):
     closed_weekdays: tuple[Weekday, ...] = ()
     closed_dates: tuple[date, ...] = ()
     history_days: int | None = None
-    categories: dict[str, dict[str, int | None]] = field(default_factory=dict)
+    categories: dict[str, CategoryTerms] = field(default_factory=dict)
+    types: dict[str, TypeTerms] = field(default_factory=dict)
+    notices: NoticeSettings = field(default_factory=NoticeSettings)
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -64,17 +51,35 @@ class Policy(Terms):
     def money(self) -> Currency:
         return Currency(self.currency, self.currency_decimals)
 
-    def terms(self, category: str | None) -> Terms:
-        """For one category of member, in any letter case."""
-        return self._terms_by_category.get((category or "").casefold(), self)
+    def terms(self, category: str | None, item_type: str | None) -> AppliedTerms:
+        """For one category of member and one type of item, each in any letter case."""
+        return self._terms(category, item_type)
 
-    def due_date(self, start: date, category: str | None) -> date:
-        return self.calendar.deadline(start, self.terms(category).loan_days)
+    def table(self) -> Iterator[tuple[str | None, str | None]]:
+        """Each category and type that may have other terms than the rest."""
+        for category in [None, *sorted(self.categories)]:
+            own = self.categories[category] if category else {}
+            types = {name.casefold(): name for name in [*own.get("types", {}), *self.types]}
+            yield from ((category, each) for each in [None, *sorted(types.values())])
 
     @cached_property
-    def _terms_by_category(self) -> dict[str, Terms]:
-        usual: Any = {each.name: getattr(self, each.name) for each in fields(Terms)}
-        return {name.casefold(): Terms(**usual | own) for name, own in self.categories.items()}
+    def limits_types(self) -> bool:
+        return any("max_loans" in own for types in self.all_types() for own in types.values())
+
+    def all_types(self) -> list[dict[str, TypeTerms]]:
+        return [self.types, *(own.get("types", {}) for own in self.categories.values())]
+
+    @cached_property
+    def _terms(self) -> Callable[[str | None, str | None], AppliedTerms]:
+        @lru_cache(1000)
+        def terms(category: str | None, item_type: str | None) -> AppliedTerms:
+            own = _of(category, self.categories)
+            of_type, of_both = (_of(item_type, each) for each in (self.types, own.get("types", {})))
+            return resolve(
+                self, category, item_type, of_category=own, of_type=of_type, of_both=of_both
+            )
+
+        return terms
 
     def at(self, moment: datetime) -> "Today":
         return Today(moment.astimezone(ZoneInfo(self.timezone)).date(), self)
@@ -93,12 +98,15 @@ class Today:
 
 
 def amend(policy: Policy, changes: Mapping[str, Any], *, ledger_in_use: bool) -> Policy:
-    amended = replace(policy, **changes)
+    notices = replace(policy.notices, **changes.get("notices", {}))
+    amended = replace(policy, **{**changes, "notices": notices})
+    wording.check(notices)
     open_weekdays = set(WEEKDAYS) - set(amended.closed_weekdays)
     if not open_weekdays:
         raise Invalid("closed_weekdays", "must leave at least one day open", "always_closed")
-    if len({name.casefold() for name in amended.categories}) < len(amended.categories):
-        raise Invalid("categories", "must not hold two names that differ only in letter case")
+    _check_distinct("categories", amended.categories)
+    for types in amended.all_types():
+        _check_distinct("types", types)
     if ledger_in_use and amended.currency != policy.currency:
         raise Refused("currency_fixed", "The currency cannot change once money has been recorded.")
     return replace(
@@ -106,3 +114,13 @@ def amend(policy: Policy, changes: Mapping[str, Any], *, ledger_in_use: bool) ->
         closed_weekdays=tuple(day for day in WEEKDAYS if day not in open_weekdays),
         closed_dates=tuple(sorted(set(amended.closed_dates))),
     )
+
+
+def _check_distinct(field_name: str, named: Mapping[str, Any]) -> None:
+    if len({name.casefold() for name in named}) < len(named):
+        raise Invalid(field_name, "must not hold two names that differ only in letter case")
+
+
+def _of(name: str | None, named: Mapping[str, Any]) -> Any:
+    wanted = (name or "").casefold()
+    return next((own for each, own in named.items() if each.casefold() == wanted), {})

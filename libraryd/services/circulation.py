@@ -84,18 +84,25 @@ def end_hold(
     return [ended, heir] if heir else [ended]
 
 
-async def save_with_fine(work: UnitOfWork, before: Loan, after: Loan) -> None:
-    """Saves the loan, and posts whatever makes the ledger agree with its fine."""
+def save_with_due_date(work: UnitOfWork, copy: Copy, before: Loan, after: Loan) -> None:
+    """Saves the loan, and puts a due date that has changed in the history."""
     work.loans.save(after)
-    difference = after.fine_posted - before.fine_posted
-    if not difference or after.member_id is None:
+    if after.due_on != before.due_on:
+        was, member_id = str(before.due_on), after.member_id
+        work.record("due_date_changed", copy, member_id=member_id, loan_id=after.id, replaced=was)
+
+
+async def save_with_fines(work: UnitOfWork, *changed: tuple[Loan, Loan]) -> None:
+    """Saves one member's loans, each given before and after, and makes the ledger agree."""
+    for _, after in changed:
+        work.loans.save(after)
+    if not changed or (member_id := changed[0][1].member_id) is None:
         return
-    if difference > 0:
-        postings = [Posting("fine", difference, after.id)]
-    else:
-        entries = await work.ledger.whole(after.member_id)
-        postings = ledger.corrections(entries, after.id, "fine", -difference)
-    await post(work, after.member_id, postings)
+    more = {after.id: after.fine_posted - before.fine_posted for before, after in changed}
+    postings = [Posting("fine", amount, loan_id) for loan_id, amount in more.items() if amount > 0]
+    if less := {loan_id: -amount for loan_id, amount in more.items() if amount < 0}:
+        postings[:0] = ledger.corrections(await work.ledger.whole(member_id), "fine", less)
+    await post(work, member_id, postings)
 
 
 async def post(work: UnitOfWork, member_id: int, postings: Sequence[Posting]) -> list[Entry]:

@@ -15,7 +15,7 @@ from libraryd.domain.lending import CopyFacts
 from libraryd.domain.loans import Loan
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.policy import Today
-from libraryd.services.circulation import post, release, save_with_fine, shelve
+from libraryd.services.circulation import post, release, save_with_fines, shelve
 from libraryd.services.returns import check_as_shown, take_in
 from libraryd.services.service import Service
 from libraryd.storage.unit_of_work import UnitOfWork
@@ -134,8 +134,8 @@ async def _take_out_of_stock(work: UnitOfWork, facts: CopyFacts, status: Gone) -
         if status == "withdrawn":
             raise Refused("copy_on_loan", "This copy is out. Return it or mark it lost first.")
         today = await work.today()
-        await save_with_fine(work, loan, replace(lending.closed(loan, today), lost=True))
-        if fee := copy.cost_if_lost(today.policy.terms(member.category).lost_fee):
+        await save_with_fines(work, (loan, replace(lending.closed(loan, today), lost=True)))
+        if fee := copy.cost_if_lost(facts.terms(member, today).lost_fee):
             await post(work, member.id, [Posting("lost_fee", fee, loan.id)])
         work.record("copy_lost", copy, member_id=member.id, loan_id=loan.id)
         return

@@ -55,7 +55,8 @@ class HoldService(Service):
     async def expire_if_lapsed(self, caller: Caller, hold_id: int) -> bool:
         async def decide(work: UnitOfWork) -> bool:
             (title, hold), today = await work.holds.load(hold_id), await work.today()
-            if has_lapsed := hold.has_lapsed(today.date):
+            # A sweep that is under way may be about to move its date.
+            if has_lapsed := hold.has_lapsed(today.date) and not await work.sweeps.unfinished():
                 end_hold(work, title, hold, "expired", today)
             return has_lapsed
 

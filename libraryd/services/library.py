@@ -17,6 +17,7 @@ from libraryd.services.reports import ReportService
 from libraryd.services.sessions import SessionService
 from libraryd.services.staff import StaffService
 from libraryd.services.stocktake import StocktakeService
+from libraryd.services.sweeps import SweepService
 from libraryd.storage.caching_books import CachingBookRepository
 from libraryd.storage.transactions import Transactions
 
@@ -25,6 +26,7 @@ class LibraryService:
     """Groups the use cases by area: `library.loans.check_out(...)`."""
 
     def __init__(self, transactions: Transactions, books: CachingBookRepository) -> None:
+        self.sweeps = SweepService(transactions)
         self.books = BookService(transactions, books)
         self.copies = CopyService(transactions)
         self.exports = ExportService(transactions)
@@ -38,7 +40,7 @@ class LibraryService:
         self.notices = NoticeService(transactions)
         self.own = OwnAccountService(transactions)
         self.pins = PinService(transactions)
-        self.policy = PolicyService(transactions)
+        self.policy = PolicyService(transactions, self.sweeps)
         self.privacy = PrivacyService(transactions)
         self.reports = ReportService(transactions)
         self.sessions = SessionService(transactions, self.keys)

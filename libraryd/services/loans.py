@@ -9,7 +9,8 @@ from libraryd.domain.lending import CopyFacts, Reason, Renewal, Returned
 from libraryd.domain.loans import Loan, LoanStatus, LoanView
 from libraryd.domain.members import Member
 from libraryd.domain.paging import Page, PageRequest
-from libraryd.services.circulation import hand_over, save_with_fine
+from libraryd.domain.policy import Today
+from libraryd.services.circulation import hand_over, save_with_due_date, save_with_fines
 from libraryd.services.returns import check_as_shown, take_in
 from libraryd.services.service import Service
 from libraryd.storage.unit_of_work import UnitOfWork
@@ -27,12 +28,16 @@ class LoanService(Service):
         expect: Expected | None = None,
     ) -> LoanView:
         async def decide(work: UnitOfWork) -> LoanView:
-            account, facts, loan_id = await work.lending.for_checkout(card, barcode)
-            member, today = account.member, await work.today()
+            today = await work.today()
+            account, facts, loan_id = await work.lending.for_checkout(
+                card, barcode, with_types=today.policy.limits_types
+            )
+            member = account.member
             check_expected(expect, member_id=member.id)
             loan = lending.new_loan(loan_id, facts, member, today, loaned_on, due_on)
             lending.check_lendable(facts, member)
-            objections = lending.copy_objections(facts.copy) + borrowing_objections(account, today)
+            objections = lending.copy_objections(facts.copy)
+            objections += borrowing_objections(account, facts.type, today)
             overrode = overrule(objections, override)
             work.record(
                 "checked_out", facts.copy, member_id=member.id, loan_id=loan.id, overrode=overrode
@@ -79,12 +84,24 @@ class LoanService(Service):
     ) -> LoanView:
         async def decide(work: UnitOfWork) -> LoanView:
             facts = await work.lending.by_loan(loan_id)
-            loan, member = facts.open_loan, facts.borrower
-            if not loan or not member:
-                raise Refused("loan_returned", "This loan has already ended.")
-            check_expected(expect, due_on=loan.due_on)
+            loan, member = _still_out(facts, expect)
             on_shelf = await _on_shelf(work, [facts])
-            return await _renew(work, facts, loan, member, on_shelf, override)
+            today = await work.today()
+            renewed = _renew(work, facts, loan, member, on_shelf, override, today)
+            await save_with_fines(work, (loan, renewed))
+            return facts.view(renewed, today)
+
+        return await self.transactions.change(caller, decide)
+
+    async def change_due_date(
+        self, caller: Caller, loan_id: int, due_on: date, expect: Expected | None = None
+    ) -> LoanView:
+        async def decide(work: UnitOfWork) -> LoanView:
+            facts = await work.lending.by_loan(loan_id)
+            loan, _ = _still_out(facts, expect)
+            changed = lending.with_due_date(loan, due_on)
+            save_with_due_date(work, facts.copy, loan, changed)
+            return facts.view(changed, await work.today())
 
         return await self.transactions.change(caller, decide)
 
@@ -99,15 +116,17 @@ class LoanService(Service):
                 {facts.copy.id: facts for facts in found},
                 await _on_shelf(work, found),
             )
-            results = []
+            results, changed = [], []
             for loan in loans:
                 facts, member = copies[loan.copy_id], account.member
                 try:
-                    renewed = await _renew(work, facts, loan, member, on_shelf, override)
-                    results.append(Renewal(renewed, True, None))
+                    renewed = _renew(work, facts, loan, member, on_shelf, override, today)
+                    changed.append((loan, renewed))
+                    results.append(Renewal(facts.view(renewed, today, member), True, None))
                 except Refused as refusal:
                     reason = Reason(refusal.code, refusal.message)
                     results.append(Renewal(facts.view(loan, today, member), False, reason))
+            await save_with_fines(work, *changed)
             return Page(results)
 
         return await self.transactions.change(caller, decide)
@@ -131,23 +150,31 @@ class LoanService(Service):
         return found.map(lambda record: record.view(today))
 
 
+def _still_out(facts: CopyFacts, expect: Expected | None) -> tuple[Loan, Member]:
+    loan, member = facts.open_loan, facts.borrower
+    if not loan or not member:
+        raise Refused("loan_returned", "This loan has already ended.")
+    check_expected(expect, due_on=loan.due_on)
+    return loan, member
+
+
 async def _on_shelf(work: UnitOfWork, lent: list[CopyFacts]) -> dict[int, int]:
     """How many copies are available of each title that people wait for."""
     return await work.copies.count_available([f.title.book_id for f in lent if f.title.waiting])
 
 
-async def _renew(
+def _renew(
     work: UnitOfWork,
     facts: CopyFacts,
     loan: Loan,
     member: Member,
     on_shelf: dict[int, int],
     override: Override,
-) -> LoanView:
-    today, available = await work.today(), on_shelf.get(facts.title.book_id, 0)
-    objections = lending.renewal_objections(loan, member, facts.title, available, today)
-    overrode = overrule(objections, override)
-    renewed = lending.renewed(loan, member, today)
-    await save_with_fine(work, loan, renewed)
+    today: Today,
+) -> Loan:
+    """Records it, and gives the loan to save."""
+    renewed = lending.renewed(loan, facts.terms(member, today), today)
+    available = on_shelf.get(facts.title.book_id, 0)
+    overrode = overrule(lending.renewal_objections(loan, member, facts, available, today), override)
     work.record("renewed", facts.copy, member_id=member.id, loan_id=loan.id, overrode=overrode)
-    return facts.view(renewed, today, member)
+    return renewed

@@ -1,6 +1,7 @@
 """Mails the outbox, at least once. No database connection is held while the mail server talks."""
 
 import asyncio
+from collections import defaultdict
 from datetime import datetime, timedelta
 
 import structlog
@@ -8,7 +9,8 @@ from opentelemetry.metrics import Observation
 
 from libraryd.domain import notices
 from libraryd.domain.errors import Unavailable
-from libraryd.domain.notices import NoticeStatus, OutgoingNotice
+from libraryd.domain.letters import letter
+from libraryd.domain.notices import News, NoticeStatus, OutgoingNotice
 from libraryd.domain.policy import Today
 from libraryd.runtime.mail import SEND_TIMEOUT, Mailer, MailError, MailServerUnusable, Undeliverable
 from libraryd.runtime.telemetry import Telemetry
@@ -84,31 +86,39 @@ class NoticeSender:
             self._looked_at, self._oldest = work.now, await work.notices.oldest_pending()
         if self._backoff.holds(work.now):
             return False
-        if not (outgoing := await work.notices.claim(work.now, work.now + LEASE)):
+        if not (claimed := await work.notices.claim(work.now, work.now + LEASE)):
             return False
-        outcome, failure = await self._deliver(outgoing, await work.today())
+        today = await work.today()
+        news = {each.notice.id: notices.still_true(each, today) for each in claimed}
+        outcome, failure = await self._deliver(claimed, [*filter(None, news.values())], today)
         work = self._transactions.upkeep()
         if isinstance(failure, MailServerUnusable):
             self._backoff.failed(work.now)
-        await work.notices.settle(
-            outgoing, outcome, work.now + notices.retry_delay(outgoing.attempts)
-        )
-        self._outcomes.add(1, {"outcome": outcome})
+        by_status: dict[NoticeStatus, list[OutgoingNotice]] = defaultdict(list)
+        for each in claimed:  # a retry keeps even what is no longer true, and so its Message-ID
+            status = outcome if outcome == "pending" or news[each.notice.id] else "cancelled"
+            by_status[status].append(each)
+        retry_at = work.now + notices.retry_delay(claimed[0].attempts)
+        for status, alike in by_status.items():
+            await work.notices.settle(alike, status, retry_at)
+            self._outcomes.add(len(alike), {"outcome": status})
         return outcome != "pending"
 
     async def _deliver(
-        self, outgoing: OutgoingNotice, today: Today
+        self, claimed: list[OutgoingNotice], news: list[News], today: Today
     ) -> tuple[NoticeStatus, MailError | None]:
-        member = outgoing.member
-        if not member or not notices.is_still_true(outgoing, today.date):
+        member = claimed[0].member
+        if not member or not news:
             return "cancelled", None
         if not member.email:
             return "no_email", None
-        subject, text = notices.subject_and_text(outgoing, member.name, today)
+        mail = letter(member, news, today)
         try:
-            await self._mailer.send(outgoing.token, member.email, subject, text)
+            await self._mailer.send(
+                notices.mail_token(claimed), member.email, mail.subject, mail.text
+            )
         except MailError as error:
-            log.warning("notice not sent", notice=outgoing.notice.id, cause=str(error))
+            log.warning("notice not sent", notice=claimed[0].notice.id, cause=str(error))
             return "failed" if isinstance(error, Undeliverable) else "pending", error
         self._backoff.reset()
         return "sent", None

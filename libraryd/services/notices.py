@@ -1,5 +1,6 @@
 from libraryd.domain.keys import Caller
-from libraryd.domain.notices import Notice
+from libraryd.domain.letters import Letter, letter
+from libraryd.domain.notices import Notice, NoticeKind, news_of, windows
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.services.service import Service
 
@@ -10,3 +11,24 @@ class NoticeService(Service):
     ) -> Page[Notice]:
         work = self.transactions.read(caller)
         return await work.notices.find(await work.members.id_of(card), page)
+
+    async def letters(
+        self,
+        caller: Caller,
+        page: PageRequest,
+        kind: NoticeKind | None = None,
+        group: str | None = None,
+        with_email: bool = False,
+    ) -> Page[Letter]:
+        """What is true today, whether or not a notice has been written or mailed."""
+        work = self.transactions.read(caller)
+        today = await work.today()
+        wanted = [window for window in windows(today) if kind in (None, window.kind)]
+        with_holds = kind in (None, "hold_ready")
+        found = await work.notices.addressees(page, wanted, with_holds, group, with_email)
+        letters = [
+            letter(member, news, today)
+            for member, loans, holds in found.items
+            if (news := [each for item in loans + holds if (each := news_of(item, today))])
+        ]
+        return Page(letters, found.next)

@@ -1,26 +1,58 @@
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import tzlocal
 
 from libraryd.domain.editing import check_etag
+from libraryd.domain.errors import Invalid
 from libraryd.domain.keys import Caller
+from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.policy import Policy, amend, timezone
+from libraryd.domain.sweeps import ApplyFines, OpenLoans, closures
+from libraryd.domain.terms import AppliedTerms
 from libraryd.runtime.lifecycle import StartError
 from libraryd.services.service import Service
+from libraryd.services.sweeps import SweepService, begin
 from libraryd.storage.transactions import Transactions
 from libraryd.storage.unit_of_work import UnitOfWork
 
 
 class PolicyService(Service):
+    def __init__(self, transactions: Transactions, sweeps: SweepService) -> None:
+        super().__init__(transactions)
+        self._sweeps = sweeps
+
     async def get(self, caller: Caller) -> Policy:
         return await self.transactions.read(caller).policy.current()
 
-    async def amend(self, caller: Caller, changes: Mapping[str, Any]) -> Policy:
+    async def table(self, caller: Caller, page: PageRequest) -> Page[AppliedTerms]:
+        policy = await self.get(caller)
+        if not re.fullmatch("[0-9]{1,9}", cursor := page.cursor or "0"):
+            raise Invalid("cursor", "must be the `next` of an earlier page of this list")
+        end = int(cursor) + page.limit
+        rows = [policy.terms(*pair) for pair in islice(policy.table(), int(cursor), end + 1)]
+        return Page(rows[: page.limit], str(end) if rows[page.limit :] else None)
+
+    async def open_loans(self, caller: Caller) -> OpenLoans:
+        work = self.transactions.read(caller)
+        policy, in_use = await work.policy.current(), await work.sweeps.fines_in_use()
+        return OpenLoans(
+            sum(
+                count
+                for category, item_type, fines, count in in_use
+                if fines != policy.terms(category, item_type).fines
+            )
+        )
+
+    async def amend(
+        self, caller: Caller, changes: Mapping[str, Any], apply_to_open_loans: bool = False
+    ) -> Policy:
         async def decide(work: UnitOfWork) -> Policy:
             await work.one_at_a_time("policy")
             old = await work.policy.current()
@@ -28,12 +60,17 @@ class PolicyService(Service):
             new = amend(old, changes, ledger_in_use=await work.ledger.in_use())
             work.policy.save(new)
             work.record("policy_changed")
+            for task in closures(old, new) + ([ApplyFines()] if apply_to_open_loans else []):
+                await begin(work, task)
             if new.currency == old.currency:
                 return new
             work.ledger.insist_unused()
             return replace(new, currency_decimals=await work.policy.decimals_of(new.currency))
 
-        return await self.transactions.change(caller, decide)
+        await self._sweeps.finish()  # under the policy that asked for it; a repeat waits here too
+        amended = await self.transactions.change(caller, decide)
+        await self._sweeps.finish()
+        return amended
 
 
 async def found_library(transactions: Transactions) -> str:

@@ -9,7 +9,7 @@ from libraryd.domain.errors import Override, overrule
 from libraryd.domain.lending import CopyFacts, Returned
 from libraryd.domain.loans import LoanView
 from libraryd.domain.policy import Today
-from libraryd.services.circulation import post, save_with_fine, shelve
+from libraryd.services.circulation import post, save_with_fines, shelve
 from libraryd.storage.unit_of_work import UnitOfWork
 
 
@@ -28,7 +28,7 @@ async def take_in(
         return Returned(None, facts.title.hold_keeping(copy))
     if loan := facts.open_loan:
         returned = lending.closed(loan, today, returned_on)
-        await save_with_fine(work, loan, returned)
+        await save_with_fines(work, (loan, returned))
         work.record("returned", copy, member_id=loan.member_id, loan_id=loan.id)
         view = facts.view(returned, today)
     elif copy.status != "available":
@@ -51,8 +51,10 @@ async def _bring_back(
     )
     if facts.borrower:
         entries = await work.ledger.whole(facts.borrower.id)
-        await post(work, facts.borrower.id, ledger.corrections(entries, loan.id, "lost_fee"))
-        await save_with_fine(work, loan, found)
+        await post(
+            work, facts.borrower.id, ledger.corrections(entries, "lost_fee", {loan.id: None})
+        )
+        await save_with_fines(work, (loan, found))
     else:  # erased or unlinked since: there is nobody to give credit to
         work.loans.save(found := replace(loan, lost=False))
     return facts.view(found, today)

@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass
-from datetime import date, timedelta
+from datetime import timedelta
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
 from operator import attrgetter
 
 import structlog
@@ -14,11 +14,12 @@ from opentelemetry.metrics import Observation
 
 from libraryd.domain.errors import NotFound
 from libraryd.domain.keys import SCANNER, Caller
-from libraryd.domain.notices import LONGEST_RETRY, NoticeKind, due_dates_to_notify
+from libraryd.domain.notices import LONGEST_RETRY, Window, windows
 from libraryd.domain.policy import Today
 from libraryd.runtime.telemetry import Telemetry
 from libraryd.services.holds import HoldService
 from libraryd.services.privacy import PrivacyService
+from libraryd.services.sweeps import SweepService
 from libraryd.services.totals import count_loans
 from libraryd.storage.repositories.privacy import Link
 from libraryd.storage.repositories.stale_words import Searchable
@@ -49,6 +50,7 @@ class OverdueScanner:
         self._transactions = transactions
         self._holds = HoldService(transactions)
         self._privacy = PrivacyService(transactions)
+        self._sweeps = SweepService(transactions)
         self._telemetry = telemetry
         self._stopping = stopping
         self._overdue: list[Observation] = []
@@ -57,6 +59,7 @@ class OverdueScanner:
     async def scan(self) -> ScanResult:
         began, result, work = time.monotonic(), ScanResult(), self._transactions.upkeep()
         with self._telemetry.span("overdue scan"):
+            await self._unless_it_fails(partial(self._sweeps.finish, lambda: self._goes_on))
             today = await work.today()
             await self._renew_words(work, "book")
             await self._renew_words(work, "member")
@@ -66,13 +69,13 @@ class OverdueScanner:
             for hold_id in await work.holds.lapsed_ids(today.date):
                 expiring = partial(self._holds.expire_if_lapsed, SCANNER, hold_id)
                 result.expired_holds += await self._unless_it_fails(expiring) or 0
-            for kind, (first, last) in due_dates_to_notify(today.date).items():
-                result.notices += await self._write_notices(work, kind, first, last)
+            result.notices = await self._write_notices(work, windows(today))
             while self._goes_on and await work.answers.purge(work.now - KEEP_ANSWERS, BATCH_SIZE):
                 pass
             await work.sessions.purge(work.now)
             await work.guesses.purge(work.now)
             await count_loans(self._transactions, lambda: self._goes_on)
+            await work.sweeps.purge(work.now - 2 * KEEP_ANSWERS)  # an answer may name one
             result.unlinked = await self._forget(work, today)
             log.info("scanned", **asdict(result), seconds=round(time.monotonic() - began, 3))
         return result
@@ -114,14 +117,10 @@ class OverdueScanner:
         members = [list(own) for _, own in groupby(sorted(links, key=member_of), member_of)]
         return sum([await self._unlink(unlink, own) for own in members]) if members[1:] else 0
 
-    async def _write_notices(
-        self, work: UnitOfWork, kind: NoticeKind, first_due: date, last_due: date
-    ) -> int:
-        after, total = (first_due, 0), 0
-        while self._goes_on and (
-            batch := await work.notices.write_for_loans(kind, after, last_due, BATCH_SIZE, work.now)
-        ):
-            after, total = batch[:2], total + batch[2]
+    async def _write_notices(self, work: UnitOfWork, due: list[Window]) -> int:
+        member_ids, total = iter(await work.notices.members_to_notify(due)), 0
+        while self._goes_on and (batch := list(islice(member_ids, BATCH_SIZE))):
+            total += await work.notices.write_for(batch, due, work.now)
         return total
 
     async def _forget(self, work: UnitOfWork, today: Today) -> int:

@@ -66,6 +66,20 @@ policy = Table(
     _required("library_id", Uuid, server_default=func.gen_random_uuid()),
     _required("revision", Text),
     _required("document", JSONB),
+    _required("additions", JSONB, server_default="{}"),
+)
+
+# Changes to many loans, and how far each has come: see services/sweeps.py.
+sweeps = Table(
+    "sweeps",
+    metadata,
+    _id(),
+    _required("actor", Text),
+    _required("created_at", Moment),
+    _required("task", JSONB),
+    _required("last_loan_id", BigInteger),
+    _required("changed", BigInteger),
+    _required("finished", Boolean),
 )
 
 # Fixed here, since stored amounts depend on it. A currency that is not listed has two.
@@ -252,6 +266,7 @@ loans = Table(
     _required("late_renewals", JSONB),
     _required("fine_posted", BigInteger),
     _required("lost", Boolean),
+    _required("fine_kept", BigInteger, server_default="0"),
     CheckConstraint("due_on >= loaned_on AND returned_on >= loaned_on", name="dates_in_order"),
     info={"member": "member_id", "copy": "copy_id"},
 )
@@ -364,6 +379,7 @@ notices = Table(
     _required("token", Uuid, server_default=func.gen_random_uuid()),
     _required("attempts", Integer, server_default="0"),
     _required("send_after", Moment, server_default="epoch"),
+    _required("step", Integer, server_default="1"),
 )
 notice_is_pending = notices.c.status == literal_column("'pending'")
 Index("one_notice_per_due_date", notices.c.loan_id, notices.c.deadline, notices.c.kind, unique=True)

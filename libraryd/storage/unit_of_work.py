@@ -33,6 +33,7 @@ from libraryd.storage.repositories.staff import StaffRepository
 from libraryd.storage.repositories.stale_words import StaleWordRepository
 from libraryd.storage.repositories.stocktake import StocktakeRepository
 from libraryd.storage.repositories.summary import SummaryRepository
+from libraryd.storage.repositories.sweeps import SweepRepository
 from libraryd.storage.repositories.totals import TotalsRepository
 from libraryd.storage.session import Session
 
@@ -71,6 +72,7 @@ class UnitOfWork:
         self.stale_words = StaleWordRepository(session)
         self.summary = SummaryRepository(session)
         self.totals = TotalsRepository(session)
+        self.sweeps = SweepRepository(session)
 
     async def today(self) -> Today:
         return (await self.policy.current()).at(self.now)

@@ -41,7 +41,7 @@ class Account:
         return self.post(ledger.settlement(kind, amount, self.balance, Currency("USD", 2)))
 
     def correct(self, loan, amount=None):
-        self.post(*ledger.corrections(self.entries, loan, "fine", amount))
+        self.post(*ledger.corrections(self.entries, "fine", {loan: amount}))
 
     def reverse(self, entry):
         self.post(*ledger.reversal(self.entries, entry))

@@ -21,7 +21,7 @@ from tests.support.invariants import check_tables
 
 CARDS = "ABC"
 TITLES = {1: "12", 2: "3"}
-LOAN_DAYS = 3
+LOAN_DAYS = {"1": 3, "2": 3, "3": 1}  # the last is a DVD
 LOST_FEE = 200
 
 cards, barcodes = st.sampled_from(CARDS), st.sampled_from("123")
@@ -39,9 +39,13 @@ class Lent:
     final_fine: int | None = None
     lost_on: date | None = None
     reversed_by_hand: bool = False
+    posted: int = 0
+    kept: int = 0  # under earlier rates
 
     def fine(self, day, closed):
-        return naive.fine([*self.periods, (self.due_on, day)], day, closed, **self.rates)
+        fine = naive.fine([*self.periods, (self.due_on, day)], day, closed, **self.rates)
+        cap = self.rates["fine_cap"]
+        return self.kept + fine if cap is None else max(self.kept, min(self.kept + fine, cap))
 
 
 @dataclass
@@ -57,6 +61,7 @@ class LendingDays(RuleBasedStateMachine):
         self.desk, self.clock, self.database_url, self.loop = desk, clock, database_url, loop
         self.loans = {}
         self.members = {}
+        self.closed = set()
         self.copies = {barcode: Shelved() for barcode in "123"}
 
     def wait(self, coroutine):
@@ -88,9 +93,10 @@ class LendingDays(RuleBasedStateMachine):
     def open_an_empty_library(self):
         sql(self.database_url, "TRUNCATE books, members, events, versions RESTART IDENTITY CASCADE")
         self.clock.set("2026-01-05")
-        self.change_policy(set(), set(), 25, 0, None)
+        self.change_policy(set(), set(), 25, 0, None, False)
+        self.change_limits(None, None)
         for copies in TITLES.values():
-            self.wait(self.desk.add_book(*copies))
+            self.wait(self.desk.add_book(*copies, format="dvd" if copies == "3" else "book"))
         for card, barcode in zip(CARDS, "123", strict=True):
             self.join(card)
             self.check_out(card, barcode, 6, override=False)
@@ -98,20 +104,53 @@ class LendingDays(RuleBasedStateMachine):
     @rule(
         weekdays=st.sets(st.sampled_from(["monday", "saturday", "sunday"])),
         holidays=st.sets(st.integers(-6, 6), max_size=3),
-        rate=st.sampled_from([25, 100]),
+        rate=st.sampled_from([0, 25, 100]),
         grace=st.sampled_from([0, 2]),
         cap=st.sampled_from([None, 150]),
+        apply=st.booleans(),
     )
-    def change_policy(self, weekdays, holidays, rate, grace, cap):
-        self.closed = {*weekdays, *map(self.ago, holidays)}
+    def change_policy(self, weekdays, holidays, rate, grace, cap, apply):
+        before, self.closed = self.closed, {*weekdays, *map(self.ago, holidays)}
         self.rates = {"fine_per_day": rate, "grace_days": grace, "fine_cap": cap}
         calendar = {
             "closed_weekdays": list(weekdays),
             "closed_dates": [str(self.ago(days)) for days in holidays],
         }
-        self.wait(
-            self.desk.set_policy(loan_days=LOAN_DAYS, lost_fee=LOST_FEE, **self.rates, **calendar)
-        )
+        path = f"/v1/policy?apply_to_open_loans={apply}"
+        assert self.attempt("PATCH", path, loan_days=3, lost_fee=LOST_FEE, **self.rates, **calendar)
+        for loan in self.open_loans():
+            if naive.is_open(loan.due_on, before):
+                loan.due_on = naive.deadline(loan.due_on, 0, self.closed)
+            if apply and loan.rates != self.rates:
+                loan.rates, loan.periods, loan.kept = self.rates, [], loan.posted
+
+    @rule(due_in=st.sampled_from([None, 0, 2]), max_overdue=st.sampled_from([None, 0]))
+    def change_limits(self, due_in, max_overdue):
+        self.due_by, self.max_overdue = None if due_in is None else self.ago(-due_in), max_overdue
+        types = {"dvd": {"loan_days": 1}, "book": {"max_loans": 1}}
+        due_by = self.due_by and str(self.due_by)
+        self.wait(self.desk.set_policy(due_by=due_by, max_overdue=max_overdue, types=types))
+
+    def due_date(self, start, barcode):
+        day, today = naive.deadline(start, LOAN_DAYS[barcode], self.closed), self.ago(0)
+        if not self.due_by or today > self.due_by or day <= self.due_by:
+            return day
+        left = [today + timedelta(n) for n in range((self.due_by - today).days + 1)]
+        return max((day for day in left if naive.is_open(day, self.closed)), default=self.due_by)
+
+    @precondition(open_loans)
+    @rule(pick=picks, days=st.sampled_from([0, 3]), all_due_then=st.booleans())
+    def change_due_date(self, pick, days, all_due_then):
+        loans, due_on = [one_of(self.open_loans(), pick)], self.ago(-days)
+        if all_due_then:
+            loans = [loan for loan in self.open_loans() if loan.due_on == loans[0].due_on]
+            span = dict.fromkeys(["from", "through"], str(loans[0].due_on))
+            moved = self.attempt("POST", "/v1/loans/move-due-dates", **span, due_on=str(due_on))
+            assert moved == {"moved": len(loans)}
+        else:
+            assert self.attempt("PATCH", f"/v1/loans/{loans[0].id}", due_on=str(due_on))
+        for loan in loans:
+            loan.due_on = due_on
 
     @rule(days=st.sampled_from([1, 4, 9]), scan=st.booleans())
     def pass_time(self, days, scan):
@@ -122,10 +161,13 @@ class LendingDays(RuleBasedStateMachine):
     @rule(card=cards, barcode=barcodes, ago=days_ago, override=st.booleans())
     def check_out(self, card, barcode, ago, override):
         request = {"card": card.lower(), "barcode": barcode, "loaned_on": str(self.ago(ago))}
+        out = self.items("/v1/loans", card=card, status="open")
         if loan := self.attempt("POST", "/v1/loans", **request, override=override):
+            assert override or self.max_overdue is None or not any(n["overdue"] for n in out)
+            assert override or barcode == "3" or all(n["barcode"] == "3" for n in out)
             assert self.copies[barcode].for_loan or override
             self.copies[barcode].last_seen_on = self.ago(0)
-            due_on = naive.deadline(self.ago(ago), LOAN_DAYS, self.closed)
+            due_on = self.due_date(self.ago(ago), barcode)
             self.loans[loan["id"]] = Lent(loan["id"], barcode, due_on, self.rates)
 
     @rule(barcode=barcodes, ago=days_ago)
@@ -151,8 +193,9 @@ class LendingDays(RuleBasedStateMachine):
     def renew(self, pick):
         loan, today = one_of(self.open_loans(), pick), self.ago(0)
         if self.attempt("POST", f"/v1/loans/{loan.id}/renew"):
+            loan.posted = loan.fine(today, self.closed)
             loan.periods.append((loan.due_on, today))
-            loan.due_on = naive.deadline(max(today, loan.due_on), LOAN_DAYS, self.closed)
+            loan.due_on = self.due_date(max(today, loan.due_on), loan.barcode)
 
     @rule(barcode=barcodes)
     def lose(self, barcode):

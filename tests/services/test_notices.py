@@ -2,6 +2,7 @@ import asyncio
 import socket
 from contextlib import closing
 from datetime import timedelta
+from itertools import product
 
 import pytest
 
@@ -135,9 +136,9 @@ async def test_the_outbox_outlasts_a_relay_that_refuses_us(open_desk, clock, mai
 
 async def test_a_wrong_password_is_tried_ever_less_often(open_desk, clock, mail, database_url):
     desk = await open_desk(**mail.settings | {"smtp_url": f"smtp://desk:old@{mail.address}"})
-    await stock(desk, "A")
-    for _ in range(5):
-        await make_ready(desk, "A")
+    await stock(desk, "A B C D E")
+    for card in "ABCDE":
+        await make_ready(desk, card)
     tried = "SELECT 1 FROM notices WHERE attempts = 1 AND send_after = %s"
     for logins, pause in [(1, 5), (2, 10), (3, 20)]:
         await eventually(lambda: sql(database_url, tried, clock.now + timedelta(seconds=5)))
@@ -162,10 +163,9 @@ async def test_titles_stay_text_and_names_keep_their_letters(open_desk, mail):
         " ".join(["Emma"] * 300),
         "x" * 2000,
     ]
-    for card in "AB":
-        for title in titles:
-            await make_ready(desk, card, title)
-    await statuses_become(desk, *["sent"] * 10)
+    for count, (card, title) in enumerate(product("AB", titles), 1):
+        await make_ready(desk, card, title)
+        await statuses_become(desk, *["sent"] * count)
     for message, title in zip(mail.accepted, titles * 2, strict=True):
         assert message["Subject"] == f"Ready to collect: {' '.join(title.split())}"
         assert message["Bcc"] is None
@@ -224,9 +224,83 @@ async def test_mail_cut_off_by_a_stop_is_sent_by_another_instance(open_desk, clo
 async def test_one_mail_however_many_instances_scan_and_send(open_desk, clock, mail, monkeypatch):
     monkeypatch.setattr(scanner, "BATCH_SIZE", 7)
     desks = [await open_desk(**mail.settings) for _ in range(2)]
-    for barcode in (await stock(desks[0], "A", " ".join(map(str, range(30)))))["barcodes"]:
-        await desks[0].lend("A", barcode, override=True)
+    book = await stock(desks[0], " ".join("ABCDEFGHIJ"), " ".join(map(str, range(30))))
+    for number, barcode in enumerate(book["barcodes"]):
+        await desks[0].lend(
+            "ABCDEFGHIJ"[number % 10], barcode, due_on=f"2026-01-{10 + number // 3}"
+        )
     clock.set("2026-01-20")
     await asyncio.gather(*(desk.app.scanner.scan() for desk in desks * 2))
     await statuses_become(desks[0], *["sent"] * 30)
-    assert len({message["Message-ID"] for message in mail.offered}) == len(mail.offered) == 30
+    assert len({message["Message-ID"] for message in mail.offered}) == len(mail.offered) == 10
+
+
+async def test_each_overdue_step_is_one_mail_in_the_librarys_words(open_desk, clock, mail):
+    desk = await open_desk(**mail.settings)
+    texts = {
+        "subject": "{library}",
+        "letter": "{name}:\n{items}",
+        "overdue": "{title} {date}",
+        "overdue_3": "{barcode} {days_late} {fine}",
+    }
+    await desk.set_policy(name="Hill", notices={"overdue_days": [2, 5, 9], "texts": texts})
+    await desk.add_member("A", "{card}", email="a@example.org")
+    await desk.add_book("1", "2", title="{name}")
+    for barcode in "12":
+        await desk.lend("A", barcode, due_on="2026-01-10")
+    for day, written in [(11, 0), (12, 2), (14, 0), (15, 2), (19, 2), (30, 0)]:
+        clock.set(f"2026-01-{day}")
+        assert (await desk.app.scanner.scan()).notices == written
+        await statuses_become(desk, *["sent"] * (2 if day > 11 else 0))
+    assert await listed(desk, "/v1/notices", "kind", "step") == [("overdue", 3)] * 2
+    assert len({message["Message-ID"] for message in mail.offered}) == 3
+    assert {message["Subject"] for message in mail.offered} == {"Hill"}
+    assert [" ".join(message.get_content().split()) for message in mail.offered] == [
+        *["{card}: {name} 2026-01-10 {name} 2026-01-10"] * 2,
+        "{card}: 1 9 2.25 USD 2 9 2.25 USD",
+    ]
+
+
+async def test_a_retried_mail_keeps_its_id_and_later_news_gets_its_own(
+    open_desk, clock, mail, database_url
+):
+    desk = await open_desk(**mail.settings)
+    mail.replies = ["451 Try later"] * 2
+    await stock(desk, "A", "1 2 3")
+    for barcode, day in zip("123", "357", strict=True):
+        await desk.lend("A", barcode, loaned_on="2026-01-01", due_on=f"2026-01-0{day}")
+    await desk.app.scanner.scan()
+    for attempts, seconds in [(1, 5), (2, 10)]:
+        await retry_is_set(database_url, attempts, clock.now + timedelta(seconds=seconds))
+        await desk.take_back("2")
+        clock.advance(seconds=seconds)
+    await statuses_become(desk, "sent", "cancelled", "sent")
+    await make_ready(desk, "A")
+    await statuses_become(desk, "sent", "cancelled", "sent", "sent")
+    assert [message["Subject"] for message in mail.offered] == [
+        "Overdue: Emma and 2 more",
+        *["Overdue: Emma and 1 more"] * 2,
+        "Ready to collect: Emma",
+    ]
+    ids = [message["Message-ID"] for message in mail.offered]
+    assert ids[0] == ids[1] == ids[2] != ids[3]
+
+
+async def test_letters_are_for_those_without_email_by_group(desk, clock):
+    await stock(desk, "A", "1 2 3 4 5")
+    await desk.add_member("B", group="4b")
+    await desk.add_member("C", group="5a")
+    for card, barcode in zip("ABBC", "1234", strict=True):
+        await desk.lend(card, barcode, due_on="2026-01-06")
+    await make_ready(desk, "C", "Kim")
+    clock.set("2026-01-07")
+
+    async def letters(**query):
+        return await listed(desk, "/v1/notices/letters", "card", "subject", limit=1, **query)
+
+    both = "Overdue: Emma and 1 more"
+    assert await letters() == [("B", both), ("C", both)]
+    assert await letters(group="5A", kind="overdue") == [("C", "Overdue: Emma")]
+    assert await letters(kind="hold_ready") == [("C", "Ready to collect: Kim")]
+    assert await letters(kind="due_soon") == []
+    assert len(await letters(with_email=True)) == 3

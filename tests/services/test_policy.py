@@ -20,6 +20,11 @@ async def test_the_defaults_and_the_limits_of_the_policy(desk):
         "lost_fee": 2000,
         "history_days": None,
         "categories": {},
+        "name": None,
+        "due_by": None,
+        "max_overdue": None,
+        "types": {},
+        "notices": {"due_soon_days": 2, "overdue_days": [1], "texts": {}},
     }
     refusal = await desk.refusal("PATCH", "/v1/policy", closed_weekdays=WEEKDAYS)
     assert refusal == (422, "always_closed")

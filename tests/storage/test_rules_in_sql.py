@@ -4,6 +4,7 @@ import random
 from datetime import timedelta
 
 from libraryd.domain.keys import COMMAND_LINE
+from libraryd.domain.notices import Item, news_of
 from libraryd.domain.paging import PageRequest
 from tests.support.lending import stock
 
@@ -41,3 +42,36 @@ async def test_overdue_loans_and_lapsed_and_waiting_holds(desk, clock):
         assert {hold.id: hold.position for hold in holds if hold.position} == places
         seen |= {name for name, any_ in enumerate([overdue, lapsed, places]) if any_}
     assert len(seen) == 3
+
+
+async def test_the_notices_that_loans_call_for_and_the_types_that_are_out(desk, clock):
+    chance = random.Random(1)
+    await stock(desk, "A")
+    await desk.add_book(*map(str, range(12)), format="DVD")
+    for number in range(12):
+        await desk.send_ok("PATCH", f"/v1/copies/{number}", type=chance.choice([None, "cd"]))
+        await desk.lend("A", str(number), due_on=f"2026-01-{5 + 2 * number:02}", override=True)
+    await desk.take_back("3")
+    told, seen = {}, set()
+    for _ in range(12):
+        steps = sorted(chance.sample(range(1, 9), chance.randint(0, 3)))
+        soon = chance.choice([None, 0, 3])
+        await desk.set_policy(notices={"overdue_days": steps, "due_soon_days": soon})
+        clock.advance(days=chance.randrange(4))
+        await desk.app.scanner.scan()
+
+        work = desk.app.transactions.read(COMMAND_LINE)
+        today = await work.today()
+        for each in (await work.loans.find(None, None, None, today.date, ALL)).items:
+            if news := news_of(Item("", "", each.loan, None), today):
+                key = news.kind, news.deadline
+                told[key] = max(news.step, told.get(key, 0))
+                seen.add((news.kind, news.step))
+        written = (await work.notices.find(None, ALL)).items
+        assert {(each.kind, each.deadline): each.step for each in written} == told
+    assert len(seen) == 4
+
+    account, _, _ = await work.lending.for_checkout("A", "3", with_types=True)
+    out = await work.lending.many(ids=[loan.copy_id for loan in account.open_loans])
+    assert sorted(account.types_out) == sorted(facts.type for facts in out)
+    assert {*account.types_out} == {"DVD", "cd"}

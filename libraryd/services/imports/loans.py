@@ -142,6 +142,6 @@ def _likely_start(
     """For a file that gives only the due date. No fine depends on it."""
     if not row.due_on:
         return row.returned_on and min(row.returned_on, today.date)
-    days = today.policy.terms(member.category if member else None).loan_days
+    days = facts.terms(member, today).loan_days
     start = min(row.due_on - timedelta(days), row.returned_on or today.date, today.date)
     return max(start, facts.loan.returned_on or start) if facts.loan else start

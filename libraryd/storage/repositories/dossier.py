@@ -73,7 +73,7 @@ LISTS = {
     "loans": Part(
         loans,
         "id member_id copy_id loaned_on due_on returned_on renewals late_renewals fine_policy"
-        " fine_posted lost",
+        " fine_posted fine_kept lost",
         named={
             "barcode": _of_copy("barcode", loans.c.copy_id),
             "title": _title(_of_copy("book_id", loans.c.copy_id)),
@@ -92,7 +92,7 @@ LISTS = {
     ),
     "notices": Part(
         notices,
-        "id member_id kind loan_id hold_id deadline created_at status attempts",
+        "id member_id kind step loan_id hold_id deadline created_at status attempts",
         {"token send_after": "the sender's own bookkeeping"},
     ),
     "history": Part(

@@ -80,6 +80,7 @@ def _in_one_cell(items: Expression) -> Expression:
     return func.array_to_string(func.array(escaped), constant("; ")).label(items.key)
 
 
+_WHOLE_FINE = loans.c.fine_kept + loans.c.fine_posted
 _EXPORTS: dict[ExportKind, _Export] = {
     "books": _Export(
         books.outerjoin(copies),
@@ -111,7 +112,7 @@ _EXPORTS: dict[ExportKind, _Export] = {
         copies.c.barcode,
         books.c.title,
         *loans.c["loaned_on", "due_on", "returned_on", "renewals"],
-        case((~loan_is_open, loans.c.fine_posted)).label("fine"),  # a running one is not final
+        case((~loan_is_open, _WHOLE_FINE)).label("fine"),  # a running one is not final
         omits={
             Loan: {
                 "id",
@@ -120,6 +121,7 @@ _EXPORTS: dict[ExportKind, _Export] = {
                 "fine_policy",
                 "late_renewals",
                 "fine_posted",
+                "fine_kept",
                 "lost",
             }
         },

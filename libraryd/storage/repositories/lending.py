@@ -17,18 +17,19 @@ from libraryd.storage.query import (
     Facts,
     SharedFacts,
     among,
+    array_of,
     asked,
     constant,
     json_object,
     scalar,
 )
-from libraryd.storage.repositories.copies import COPY
+from libraryd.storage.repositories.copies import COPY, COPY_TYPE
 from libraryd.storage.repositories.holds import TITLE, HoldRepository
 from libraryd.storage.repositories.loans import LOAN
 from libraryd.storage.repositories.members import ACCOUNT, MEMBER, MemberRepository
 from libraryd.storage.session import Repository, next_id
 from libraryd.storage.spelling import by_code, stored_spelling
-from libraryd.storage.tables import books, copies, loans, member_is_known, members
+from libraryd.storage.tables import books, copies, loan_is_open, loans, member_is_known, members
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,7 @@ class _Checkout:
     account: Account | None
     copy: CopyFacts | None
     loan_id: int
+    types_out: tuple[str, ...] = ()
 
 
 _OF_COPY = select(LOAN).where(loans.c.copy_id == copies.c.id)
@@ -43,15 +45,27 @@ _LATEST = _OF_COPY.order_by(loans.c.id.desc()).limit(literal_column("1"))
 _TO_LEND = select(json_object(copy=COPY, title=TITLE, loan=scalar(_LATEST, loans))).where(
     books.c.id == copies.c.book_id
 )
-_CHECKOUT = SharedFacts(
-    "checkout facts",
-    _Checkout,
-    json_object(
+_TYPES_OUT = select(array_of(COPY_TYPE, loans.c.id)).where(
+    asked(members.c.card),
+    loans.c.member_id == members.c.id,
+    loan_is_open,
+    copies.c.id == loans.c.copy_id,
+    books.c.id == copies.c.book_id,
+)
+
+
+def _checkout(**more: Expression) -> SharedFacts[_Checkout]:
+    facts = json_object(
         account=scalar(select(ACCOUNT).where(asked(members.c.card)), members),
         copy=scalar(_TO_LEND.where(asked(copies.c.barcode)), copies, books),
         loan_id=next_id(loans),
-    ),
-)
+        **more,
+    )
+    return SharedFacts("checkout facts", _Checkout, facts)
+
+
+_CHECKOUT = _checkout()
+_CHECKOUT_WITH_TYPES = _checkout(types_out=scalar(_TYPES_OUT, members, loans, copies, books))
 
 
 def _lent(which_loan: Any, key: Expression) -> Expression:
@@ -81,16 +95,21 @@ _COPIES = Facts(
 
 
 class LendingRepository(Repository):
-    async def for_checkout(self, card: str, barcode: str) -> tuple[Account, CopyFacts, int]:
+    async def for_checkout(
+        self, card: str, barcode: str, *, with_types: bool = False
+    ) -> tuple[Account, CopyFacts, int]:
         """The member's account, the copy, and an id for the new loan."""
-        row = await self._session.one(_CHECKOUT, card=card, barcode=barcode)
+        query = _CHECKOUT_WITH_TYPES if with_types else _CHECKOUT
+        row = await self._session.one(query, card=card, barcode=barcode)
         if not row.account:
             card = await stored_spelling(self._session, members.c.card, card) or card
         if not row.copy:
             barcode = await stored_spelling(self._session, copies.c.barcode, barcode) or barcode
         if not (row.account and row.copy):
-            row = await self._session.one(_CHECKOUT, card=card, barcode=barcode)
+            row = await self._session.one(query, card=card, barcode=barcode)
         account = MemberRepository(self._session).guarded(row.account, "card")
+        if with_types:
+            account = replace(account, types_out=row.types_out)
         return account, self._guarded(row.copy, "copy", "barcode"), row.loan_id
 
     async def by_barcode(self, barcode: str, *, with_borrower: bool = True) -> CopyFacts:

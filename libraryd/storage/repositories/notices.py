@@ -1,16 +1,38 @@
 """The outbox."""
 
-from datetime import date, datetime
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
 
-from sqlalchemy import case, func, null, select, tuple_, update
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Date,
+    Integer,
+    Text,
+    bindparam,
+    case,
+    cast,
+    column,
+    exists,
+    func,
+    literal_column,
+    null,
+    or_,
+    select,
+    union_all,
+    update,
+)
 from sqlalchemy.dialects.postgresql import Insert, insert
 
+from libraryd.domain.members import Member
 from libraryd.domain.notices import (
     HoldReadyNotice,
+    Item,
     Notice,
-    NoticeKind,
     NoticeStatus,
     OutgoingNotice,
+    Window,
 )
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.storage.changes import Writer
@@ -18,19 +40,24 @@ from libraryd.storage.paging import Listing
 from libraryd.storage.query import (
     Query,
     Statement,
+    among,
+    array_of,
+    as_json,
     constant,
     day,
     equals,
-    number,
+    json_object,
     record,
     scalar,
     string,
     value_for,
 )
 from libraryd.storage.repositories.holds import hold_record
-from libraryd.storage.repositories.loans import BY_DUE_DATE, LOAN
+from libraryd.storage.repositories.loans import LOAN
 from libraryd.storage.repositories.members import MEMBER
+from libraryd.storage.repositories.sweeps import IS_SWEEPING
 from libraryd.storage.session import Repository
+from libraryd.storage.sorting import in_any_case
 from libraryd.storage.tables import (
     books,
     copies,
@@ -46,8 +73,8 @@ from libraryd.storage.tables import (
 _WITH_FACTS = (
     notices.outerjoin(members, members.c.id == notices.c.member_id)
     .outerjoin(loans, loans.c.id == notices.c.loan_id)
-    .outerjoin(copies, copies.c.id == loans.c.copy_id)
     .outerjoin(holds, holds.c.id == notices.c.hold_id)
+    .outerjoin(copies, copies.c.id == func.coalesce(loans.c.copy_id, holds.c.copy_id))
     .outerjoin(books, books.c.id == func.coalesce(copies.c.book_id, holds.c.book_id))
 )
 _NOTICE = record(Notice, notices, card=members.c.card, title=books.c.title)
@@ -58,8 +85,15 @@ _ALL = Listing(
     [notices.c.id],
     {"member_id": equals(notices.c.member_id)},
 )
+
+
+def _item(loan: Any, hold: Any) -> Any:
+    return json_object(title=books.c.title, barcode=copies.c.barcode, loan=loan, hold=hold)
+
+
+_HOLD = hold_record(null())
 _OUTGOING = Query(
-    "get notice",
+    "get notices",
     OutgoingNotice,
     select(
         record(
@@ -67,28 +101,43 @@ _OUTGOING = Query(
             notices,
             notice=_NOTICE,
             member=case((member_is_known, MEMBER)),
-            loan=case((loans.c.id.is_not(None), LOAN)),
-            hold=case((holds.c.id.is_not(None), hold_record(null()))),
+            item=_item(
+                case((loans.c.id.is_not(None), LOAN)), case((holds.c.id.is_not(None), _HOLD))
+            ),
         )
     )
     .select_from(_WITH_FACTS)
-    .where(equals(notices.c.id)),
+    .where(among(notices.c.id, "ids"))
+    .order_by(notices.c.id),
 )
 
 _NOW = value_for(notices.c.send_after, "now")
 _UNTIL = value_for(notices.c.send_after, "until")
-_NEXT = (
-    select(notices.c.id)
-    .where(notice_is_pending, notices.c.send_after <= _NOW)
+_IS_DUE = notice_is_pending & (notices.c.send_after <= _NOW)
+_next = (
+    select(notices)
+    .where(_IS_DUE, ~IS_SWEEPING)
     .order_by(notices.c.send_after, notices.c.id)
-    .limit(1)
-    .with_for_update(skip_locked=True)
+    .limit(literal_column("1"))
+    .cte("next")
+)
+# Those that were tried together stay together, so that a retry is the same mail.
+_GOES_ALONG = (notices.c.attempts == _next.c.attempts) & (
+    notices.c.send_after == _next.c.send_after
+)
+_OF_ONE_MAIL = (
+    select(notices.c.id)
+    .where(or_(notices.c.id == _next.c.id, notices.c.member_id == _next.c.member_id))
+    .where(_IS_DUE, _GOES_ALONG)
+    .order_by(notices.c.id)
+    .with_for_update(of=notices)
+    .correlate(None)
 )
 _CLAIM = Query(
-    "claim notice",
+    "claim notices",
     int,
     update(notices)
-    .where(notices.c.id == scalar(_NEXT, notices))
+    .where(notices.c.id == func.any(func.array(_OF_ONE_MAIL.scalar_subquery())))
     .values(send_after=_UNTIL, attempts=notices.c.attempts + 1)
     .returning(notices.c.id),
 )
@@ -97,48 +146,91 @@ _RELEASE = Statement(
     update(notices).where(notice_is_pending, notices.c.send_after > _UNTIL).values(send_after=_NOW),
 )
 _SETTLE = Statement(
-    "settle notice",
+    "settle notices",
     update(notices)
-    .where(equals(notices.c.id, "notice_id"), equals(notices.c.attempts, "attempt"))
+    .where(among(notices.c.id, "ids"), among(cast(notices.c.token, Text), "tokens"))
+    .where(equals(notices.c.attempts, "attempt"))
     .values(status=string("outcome"), send_after=_UNTIL),
 )
 
-_BATCH = (
-    select(loans.c.id, loans.c.member_id, loans.c.due_on)
-    .where(
-        loan_is_open,
-        tuple_(*BY_DUE_DATE) > tuple_(day("after_due_on"), number("after_id")),
-        loans.c.due_on <= day("last_due_on"),
+_window = (
+    func.json_to_recordset(cast(string("windows"), JSON))
+    .table_valued(
+        column("kind", Text), column("step", Integer), column("first", Date), column("last", Date)
     )
-    .order_by(*BY_DUE_DATE)
-    .limit(number("batch_size"))
-    .cte("batch")
+    .render_derived("due", with_types=True)
 )
-_ALREADY_WRITTEN = select(notices.c.id).where(
-    notices.c.loan_id == _BATCH.c.id,
-    notices.c.deadline == _BATCH.c.due_on,
-    notices.c.kind == string("notice_kind"),
+# It repeats `news_of`, and tests/storage/test_rules_in_sql.py holds the two together.
+_CALLS_FOR_NOTICE = loan_is_open & loans.c.due_on.between(_window.c.first, _window.c.last)
+
+
+def _is_outdated(step: Any) -> Any:
+    return (notices.c.step < step) | (notices.c.status == constant("cancelled"))
+
+
+_IS_UNTOLD = _CALLS_FOR_NOTICE & ~exists().where(
+    notices.c.loan_id == loans.c.id,
+    notices.c.deadline == loans.c.due_on,
+    notices.c.kind == _window.c.kind,
+    ~_is_outdated(_window.c.step),
 )
-_WRITTEN = (
-    insert(notices)
-    .from_select(
-        ["loan_id", "member_id", "deadline", "kind", "created_at"],
-        select(*_BATCH.c, string("notice_kind"), _NOW).where(
-            scalar(_ALREADY_WRITTEN, notices).is_(None)
-        ),
-    )
-    .on_conflict_do_nothing()  # another instance is scanning too
-    .returning(notices.c.id)
-    .cte("written")
+_UNTOLD = Query(
+    "members to notify",
+    int,
+    select(loans.c.member_id).where(_IS_UNTOLD).distinct().order_by(loans.c.member_id),
+    prepare=False,
 )
-_WRITE_BATCH = Query(
+_new = insert(notices).from_select(
+    ["loan_id", "member_id", "deadline", "kind", "step", "created_at"],
+    select(loans.c.id, loans.c.member_id, loans.c.due_on, _window.c.kind, _window.c.step, _NOW)
+    .where(_IS_UNTOLD, among(loans.c.member_id, "member_ids"), ~IS_SWEEPING)
+    .order_by(loans.c.id),  # so that two scans lock in one order
+)
+# A later step takes over the row, since the first release allows a due date only one of a kind.
+_AFRESH = ("step", "created_at", "status", "token", "attempts", "send_after")
+_WRITE = Statement(
     "write loan notices",
-    tuple[date, int, int],
+    _new.on_conflict_do_update(
+        index_elements=["loan_id", "deadline", "kind"],
+        set_={name: _new.excluded[name] for name in _AFRESH},
+        where=_is_outdated(_new.excluded.step),
+    ).execution_options(preserve_rowcount=True),
+    prepare=False,
+)
+
+_LOAN_IN_RANGE = loan_is_open & loans.c.due_on.between(day("first"), day("last"))
+_HOLD_IS_WANTED = (holds.c.status == constant("ready")) & bindparam("with_holds", type_=Boolean)
+_THEIR_LOANS = (loans.c.member_id == members.c.id) & _LOAN_IN_RANGE
+_THEIR_HOLDS = (holds.c.member_id == members.c.id) & _HOLD_IS_WANTED
+_LENT = select(array_of(_item(LOAN, null()), loans.c.id)).where(
+    _THEIR_LOANS, copies.c.id == loans.c.copy_id, books.c.id == copies.c.book_id
+)
+_KEPT = select(array_of(_item(null(), _HOLD), holds.c.id)).where(
+    _THEIR_HOLDS, copies.c.id == holds.c.copy_id, books.c.id == holds.c.book_id
+)
+_ADDRESSEES = Listing(
+    "list addressees",
+    tuple[Member, list[Item], list[Item]],
     select(
-        func.json_build_array(_BATCH.c.due_on, _BATCH.c.id, scalar(select(func.count()), _WRITTEN))
+        func.json_build_array(
+            MEMBER, scalar(_LENT, loans, copies, books), scalar(_KEPT, holds, copies, books)
+        )
     )
-    .order_by(_BATCH.c.due_on.desc(), _BATCH.c.id.desc())
-    .limit(1),
+    .select_from(members)
+    .where(
+        members.c.id.in_(
+            union_all(
+                select(loans.c.member_id).where(_LOAN_IN_RANGE).correlate(None),
+                select(holds.c.member_id).where(_HOLD_IS_WANTED).correlate(None),
+            )
+        )
+    ),
+    [members.c.id],
+    {
+        "group": in_any_case(members.c.group) == in_any_case(string("group")),
+        "no_email": members.c.email.is_(None),
+    },
+    prepare=False,
 )
 
 
@@ -167,35 +259,54 @@ class NoticeRepository(Repository):
     def add(self, notice: HoldReadyNotice) -> None:
         self._changes.add(_WRITER, notice)
 
-    async def write_for_loans(
-        self, kind: NoticeKind, after: tuple[date, int], last_due_on: date, size: int, now: datetime
-    ) -> tuple[date, int, int] | None:
-        """One batch: the due date and id that it reached and how many it wrote, or None."""
-        return await self._session.first(
-            _WRITE_BATCH,
-            notice_kind=kind,
-            after_due_on=after[0],
-            after_id=after[1],
-            last_due_on=last_due_on,
-            batch_size=size,
-            now=now,
+    async def members_to_notify(self, windows: Sequence[Window]) -> list[int]:
+        return await self._session.all(_UNTOLD, windows=as_json(windows))
+
+    async def write_for(
+        self, member_ids: Sequence[int], windows: Sequence[Window], now: datetime
+    ) -> int:
+        """A member's notices appear all at once, so that one mail takes them all."""
+        values = {"member_ids": member_ids, "windows": as_json(windows), "now": now}
+        return (await self._session.run(_WRITE, **values)).rowcount
+
+    async def addressees(
+        self,
+        page: PageRequest,
+        windows: Sequence[Window],
+        with_holds: bool,
+        group: str | None,
+        with_email: bool,
+    ) -> Page[tuple[Member, list[Item], list[Item]]]:
+        """Each with their loans that are due within or between the windows, and ready holds."""
+        return await _ADDRESSEES.page(
+            self._session,
+            page,
+            first=min((window.first for window in windows), default=None),
+            last=max((window.last for window in windows), default=None),
+            with_holds=with_holds,
+            group=group,
+            no_email=None if with_email else True,
         )
 
     async def oldest_pending(self) -> datetime | None:
         return await self._session.first(_OLDEST)
 
-    async def claim(self, now: datetime, until: datetime) -> OutgoingNotice | None:
-        """Other senders pass it over until `until`, and then take it if this one has died."""
-        notice_id = await self._session.first(_CLAIM, now=now, until=until)
-        return await self._session.first(_OUTGOING, id=notice_id) if notice_id else None
+    async def claim(self, now: datetime, until: datetime) -> list[OutgoingNotice]:
+        """One member's. Other senders pass them over until `until`, in case this one has died."""
+        ids = await self._session.all(_CLAIM, now=now, until=until)
+        return await self._session.all(_OUTGOING, ids=ids) if ids else []
 
     async def release_after(self, latest: datetime, now: datetime) -> None:
         """No wait is that long, unless it was worked out while the clock was ahead."""
         await self._session.run(_RELEASE, until=latest, now=now)
 
     async def settle(
-        self, claimed: OutgoingNotice, outcome: NoticeStatus, retry_at: datetime
+        self, claimed: Sequence[OutgoingNotice], outcome: NoticeStatus, retry_at: datetime
     ) -> None:
-        """Does nothing if the notice has been revived, or claimed again, in the meantime."""
-        claim = {"notice_id": claimed.notice.id, "attempt": claimed.attempts}
+        """Passes over any that has been written anew, or claimed again, in the meantime."""
+        claim = {
+            "ids": [each.notice.id for each in claimed],
+            "tokens": [each.token for each in claimed],
+            "attempt": claimed[0].attempts,
+        }
         await self._session.run(_SETTLE, **claim, outcome=outcome, until=retry_at)

@@ -2,11 +2,16 @@
 
 A change does not even ask: it decides on the policy that this process saw last, and its write
 fails if that is no longer the one in force.
+
+The first release rewrites `document` with the fields that it knows, and fails on a category that
+has others. So every later field is kept beside it, in `additions`.
 """
 
 from dataclasses import asdict, dataclass
+from typing import Any
 from uuid import uuid4
 
+from pydantic import TypeAdapter
 from sqlalchemy import cast, func, select, update
 from sqlalchemy.dialects.postgresql import JSONB, insert
 
@@ -18,12 +23,20 @@ from libraryd.storage.query import (
     Statement,
     as_json,
     constant,
-    record,
     scalar,
     string,
 )
 from libraryd.storage.session import Repository, Session
 from libraryd.storage.tables import currency_decimals, policy
+
+_FIRST_FIELDS = {
+    *("timezone", "currency", "closed_weekdays", "closed_dates", "hold_pickup_days"),
+    *("loan_days", "max_loans", "max_renewals", "history_days", "categories"),
+    *("fine_per_day", "grace_days", "fine_cap", "max_balance", "lost_fee"),
+}
+_POLICY = TypeAdapter(Policy)
+
+Document = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +61,17 @@ _DOCUMENT = policy.c.document.op("||")(
 )
 _NEWER = Facts(
     "read policy",
-    StoredPolicy,
-    select(record(StoredPolicy, policy, document=_DOCUMENT)).where(
+    tuple[str, Document, Document],
+    select(func.json_build_array(policy.c.revision, _DOCUMENT, policy.c.additions)).where(
         policy.c.id == 1, policy.c.revision != string("known")
     ),
 )
 _DECIMALS = Facts("currency decimals", int, select(_decimals_of(string("code"))))
-_VALUES = {"revision": string("new_revision"), "document": cast(string("new_document"), JSONB)}
+_VALUES = {
+    "revision": string("new_revision"),
+    "document": cast(string("new_document"), JSONB),
+    "additions": cast(string("new_additions"), JSONB),
+}
 _CREATE = Statement(
     "create policy", insert(policy).values(id=1, **_VALUES).on_conflict_do_nothing()
 )
@@ -72,7 +89,7 @@ class PolicyRepository(Repository):
         if not self._known:
             seen = self._memo.latest
             newer = await self._session.first(_NEWER, known=seen.revision if seen else "")
-            self._known = self._memo.latest = newer or seen
+            self._known = self._memo.latest = _joined(*newer) if newer else seen
             assert self._known, "the policy is created when the library is opened"
         self._changes.policies.add(self._known.revision)
         return self._known.document
@@ -92,8 +109,30 @@ class PolicyRepository(Repository):
         self._memo.latest = None
 
 
-def _values(document: Policy) -> dict[str, str]:
-    stored = asdict(document)
-    del stored["currency_decimals"]
-    # Random, not counted: a restored backup must never look like the policy that it replaced.
-    return {"new_revision": uuid4().hex, "new_document": as_json(stored)}
+def _joined(revision: str, first: Document, additions: Document) -> StoredPolicy:
+    later = additions.get("categories", {})
+    categories = {name: own | later.get(name, {}) for name, own in first["categories"].items()}
+    whole = first | additions | {"categories": categories}
+    return StoredPolicy(revision, _POLICY.validate_python(whole))
+
+
+def _values(changed: Policy) -> dict[str, str]:
+    first, later = _parted(asdict(changed))
+    del later["currency_decimals"]
+    defaults = asdict(Policy(timezone=changed.timezone))
+    additions = {name: value for name, value in later.items() if value != defaults[name]}
+    for name, own in changed.categories.items():
+        first["categories"][name], own_additions = _parted(own)
+        if own_additions:
+            additions.setdefault("categories", {})[name] = own_additions
+    return {
+        # Random, not counted: a restored backup must never look like the policy that it replaced.
+        "new_revision": uuid4().hex,
+        "new_document": as_json(first),
+        "new_additions": as_json(additions),
+    }
+
+
+def _parted(values: Document) -> tuple[Document, Document]:
+    first = {name: value for name, value in values.items() if name in _FIRST_FIELDS}
+    return first, {name: value for name, value in values.items() if name not in first}
