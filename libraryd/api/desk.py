@@ -54,6 +54,12 @@ async def desk_file(call: Anyone, name: str = "") -> Response:
     return page_file(f"desk/{name or 'index.html'}")
 
 
+@router.get("/catalogue", include_in_schema=False)
+@router.get("/catalogue/{name:path}", include_in_schema=False)
+async def catalogue_file(call: Anyone, name: str = "") -> Response:
+    return page_file(f"catalogue/{name or 'index.html'}")
+
+
 @router.get("/shared/{name:path}", include_in_schema=False)
 async def shared_file(call: Anyone, name: str) -> Response:
     return page_file(f"shared/{name}")

@@ -28,6 +28,7 @@ def operations_router(
             "version": version("libraryd"),
             "docs": "/docs",
             "desk": "/desk",
+            "catalogue": "/catalogue",
             "keys": HOW_TO_GET_A_KEY,
         }
 

@@ -19,7 +19,7 @@ from libraryd.domain.keys import AlreadyAnswered
 from libraryd.domain.ledger import Entry
 from libraryd.domain.loans import LoanView
 from libraryd.domain.members import Member, MemberView
-from libraryd.domain.people import SignIn, StaffAccount
+from libraryd.domain.people import EditableStaff, SignIn, StaffAccount
 from libraryd.domain.policy import Policy
 
 # By the type of a route's answer: where a new one is found, and the record that its ETag covers.
@@ -40,7 +40,7 @@ _TAGGED: dict[object, type] = {
     CopyView | PublicCopy: EditableCopy,
     MemberView: Member,
     Policy: Policy,
-    StaffAccount: StaffAccount,
+    StaffAccount: EditableStaff,
 }
 _PREFIX = re.compile(r"(/[\w.~%-]+)*", re.ASCII)  # never `//host`
 

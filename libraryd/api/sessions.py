@@ -9,6 +9,7 @@ from libraryd.api.access import Anyone, Member, Reader, SignedIn
 from libraryd.api.routing import library_router
 from libraryd.api.values import Code, body
 from libraryd.domain import people
+from libraryd.domain.editing import recast
 from libraryd.domain.errors import Forbidden, Invalid
 from libraryd.domain.keys import Role
 from libraryd.domain.people import MAX_SECRET, SignIn
@@ -28,9 +29,10 @@ Guess = Annotated[str, Field(max_length=MAX_SECRET), _secret(0)]  # a short one 
 
 @dataclass(frozen=True, slots=True)
 class Identity:
+    kind: Literal["key", "staff"]
+    id: int
     name: str
     role: Role
-    kind: Literal["key", "staff"]
 
 
 @body
@@ -71,8 +73,7 @@ async def sign_in(call: Anyone, credentials: Credentials, response: Response) ->
 
 @router.get("/v1/sessions/current")
 async def who_am_i(call: Reader) -> Identity:
-    assert call.key and call.key.role
-    return Identity(call.key.name, call.key.role, "key" if call.key.kind == "key" else "staff")
+    return recast(call.key, Identity)
 
 
 @router.delete("/v1/sessions/current", status_code=204)

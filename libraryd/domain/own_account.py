@@ -9,7 +9,7 @@ from libraryd.domain.members import Member
 from libraryd.domain.policy import Today
 
 # The desk's words speak of "this member". A code that is not listed keeps them.
-_IN_THEIR_WORDS = {
+IN_THEIR_WORDS = {
     "member_blocked": "Your card is blocked. Please ask at the desk.",
     "card_expired": "Your card has expired. Please ask at the desk.",
     "renewal_limit": "You cannot renew this again. Please bring it back.",
@@ -61,4 +61,4 @@ def check_hold_limit(member: Member, live_holds: int, today: Today) -> None:
 
 def for_a_member(refusal: Refused) -> Refused:
     """It offers no override."""
-    return Refused(refusal.code, _IN_THEIR_WORDS.get(refusal.code, refusal.message))
+    return Refused(refusal.code, IN_THEIR_WORDS.get(refusal.code, refusal.message))

@@ -29,10 +29,16 @@ _SLOTS = 2**20
 
 
 @dataclass(frozen=True, slots=True)
-class StaffAccount:
+class EditableStaff:
+    """What an account's ETag covers."""
+
     id: int
     name: str
     role: Role
+
+
+@dataclass(frozen=True, slots=True)
+class StaffAccount(EditableStaff):
     created_at: datetime
 
 

@@ -56,6 +56,7 @@ interface Member {
   address: string | null;
   note: string | null;
   expired: boolean;
+  has_pin: boolean;
   balance: number;
   accruing: number;
 }

@@ -1,10 +1,10 @@
 from dataclasses import replace
 
-from libraryd.domain.editing import check_etag
+from libraryd.domain.editing import check_etag, recast
 from libraryd.domain.errors import NotFound, Refused
 from libraryd.domain.keys import Caller, Role
 from libraryd.domain.paging import Page, PageRequest
-from libraryd.domain.people import StaffAccount, guess_slot
+from libraryd.domain.people import EditableStaff, StaffAccount, guess_slot
 from libraryd.services.hashing import Hasher
 from libraryd.services.service import Service
 from libraryd.storage.transactions import Transactions
@@ -77,5 +77,6 @@ def set_password(work: UnitOfWork, account: StaffAccount, hashed: str) -> None:
 
 async def _as_shown(work: UnitOfWork, staff_id: int) -> StaffAccount:
     await work.one_at_a_time("staff")
-    check_etag(work.caller.if_match, account := await work.staff.get(staff_id))
+    account = await work.staff.get(staff_id)
+    check_etag(work.caller.if_match, recast(account, EditableStaff))
     return account

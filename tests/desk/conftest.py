@@ -51,13 +51,13 @@ def open_page(browser, server):
         if message.type == "error" and not (is_api_answer or "ERR_CONNECTION" in message.text):
             errors.append(message.text)
 
-    def open_page(**options):
+    def open_page(path="/desk", **options):
         contexts.append(browser.new_context(**{"locale": "en-US", "timezone_id": "UTC"} | options))
         page = contexts[-1].new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("console", on_console)
         page.on("pageerror", lambda error: errors.append(error.stack))
-        page.goto(f"http://{HOST}:{server.ready().port}/desk")
+        page.goto(f"http://{HOST}:{server.ready().port}{path}")
         return Librarian(page)
 
     yield open_page

@@ -5,6 +5,7 @@ import shutil
 import time
 from contextlib import contextmanager
 from datetime import date, timedelta
+from pathlib import Path
 
 import httpx
 from playwright.sync_api import expect, sync_playwright
@@ -20,9 +21,10 @@ BROWSER_FLAGS = [
     "--disable-gpu",
     "--no-pings",
 ]
+AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 SCANNER_GAP = 0.005
 PERSON_GAP = 0.2
-SETTLED = "body:has(#scan-bar .backlog:empty) main[aria-busy=false]"
+SETTLED = "body:has(#scan-bar .backlog:empty, #said) main[aria-busy=false]"
 
 
 @contextmanager
@@ -84,7 +86,7 @@ class Librarian:
         self._offsets = itertools.cycle([6, 12])
 
     def sign_in(self, key):
-        expect(self.dialog.locator("[type=password]")).to_be_focused()
+        self.dialog.locator("[type=password]").focus()
         self.page.keyboard.insert_text(key)
         self.type("\r")
 
@@ -104,6 +106,17 @@ class Librarian:
     def settle(self):
         """Waits until the queue is empty and the screen is drawn."""
         self.page.locator(SETTLED).wait_for(state="attached")
+
+    def check_access(self, place):
+        """What is shown passes axe, and needs no scrolling sideways."""
+        self.settle()
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(AXE.read_text())
+        violations = self.page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        faults = [(each["id"], node["html"]) for each in violations for node in each["nodes"]]
+        assert faults == [], (place, faults)
+        overflow = "(all) => all.filter((it) => it.scrollWidth > it.clientWidth).length"
+        assert self.page.locator("html, dialog, .scrolling").evaluate_all(overflow) == 0, place
 
     def button(self, name):
         """The open dialog's, if there is one."""

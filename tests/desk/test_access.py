@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from libraryd.domain.own_account import IN_THEIR_WORDS
+
 ROOT = Path(__file__).parents[2]
 PAGES = ROOT / "libraryd/pages"
 LANGUAGES = sorted(PAGES.glob("shared/languages/*.json"))
@@ -23,16 +25,8 @@ def test_every_screen_passes_axe_and_fits_a_phone(librarian, library):
     library.hold("C1", "B4")
     library.hold("C2", "B3")
     librarian.scan("B3", "C1", "B3", "NEW9", "B1")
-    page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text())
+    check = librarian.check_access
     page.set_viewport_size({"width": 340, "height": 700})
-
-    def check(place):
-        librarian.settle()
-        violations = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
-        faults = [(each["id"], node["html"]) for each in violations for node in each["nodes"]]
-        assert faults == [], place
-        overflow = "(all) => all.filter((it) => it.scrollWidth > it.clientWidth).length"
-        assert page.locator("html, dialog, .scrolling").evaluate_all(overflow) == 0, place
 
     check("Desk")
     for name in ("Edit", "History"):
@@ -108,6 +102,7 @@ def test_a_language_has_every_text_and_no_other(path):
     python = "".join(path.read_text() for path in rules)
     codes = set(re.findall(rf"\b(?:Refused|Overridable)\({LITERAL}", python))
     assert codes
+    codes |= {f"catalogue.{code}" for code in IN_THEIR_WORDS}
     assert sorted(codes - set(language["refusals"])) == [], "missing refusals"
 
 

@@ -47,7 +47,7 @@ async def test_staff_act_by_name_and_role_until_something_ends_it(desk, clock):
     await stock(desk, "A", "1")
     account, ann = await new_staff(desk, "Ann Lee")
     path = f"/v1/staff/{account['id']}"
-    assert await ann.read(CURRENT) == {"name": "Ann Lee", "role": "staff", "kind": "staff"}
+    assert await ann.read(CURRENT) == {"kind": "staff", "id": 1, "name": "Ann Lee", "role": "staff"}
     await ann.lend("A", "1")
     assert (await desk.items("/v1/copies/1/history"))[0]["actor"] == "Ann Lee"
     assert await desk.items("/v1/staff") == [account]
@@ -55,7 +55,9 @@ async def test_staff_act_by_name_and_role_until_something_ends_it(desk, clock):
         assert (await desk.refusal("POST", "/v1/staff", name=name, password=PASSWORD))[1] == refusal
     assert (await desk.refusal("PATCH", path, password="elevenchars"))[0] == 422
 
-    await desk.send_ok("PATCH", path, role="reader")
+    as_shown = {"headers": {"If-Match": (await desk.get(path)).headers["etag"]}}
+    for status in (200, 412):
+        assert (await desk.patch(path, json={"role": "reader"}, **as_shown)).status_code == status
     assert await ann.refusal("POST", "/v1/returns", barcode="1") == (403, "staff_required")
     elsewhere = await sign_in(desk, name=" ann lee", password=PASSWORD)
     await ann.send_ok("DELETE", CURRENT)

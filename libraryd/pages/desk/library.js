@@ -7,7 +7,7 @@ const FRESH_MS = 10_000;
 
 export const library = {
   policy: /** @type {Policy} */ ({}),
-  user: /** @type {{name: string, role: Role}} */ ({}),
+  user: /** @type {{kind: "key" | "staff", id: number, name: string, role: Role}} */ ({}),
 };
 
 let loadedAt = -Infinity;

@@ -9,6 +9,7 @@ import { deskScreen } from "./screens/desk.js";
 import { importScreen } from "./screens/import.js";
 import { listsScreen } from "./screens/lists.js";
 import { membersScreen } from "./screens/members.js";
+import { pinsScreen } from "./screens/pins.js";
 import { settingsScreen } from "./screens/settings.js";
 import { stocktakeScreen } from "./screens/stocktake.js";
 
@@ -21,6 +22,7 @@ export const screens = {
   catalogue: { title: t("Catalogue"), draw: catalogueScreen },
   book: { under: "catalogue", draw: bookScreen },
   members: { title: t("Members"), draw: membersScreen },
+  pins: { under: "members", draw: pinsScreen },
   lists: { title: t("Lists"), draw: listsScreen, scans: circulating },
   stocktake: { under: "lists", draw: stocktakeScreen, scans: sighting },
   import: { title: t("Import"), draw: importScreen, needs: "staff" },

@@ -1,53 +1,61 @@
+import { sendOnce, signIn } from "../shared/api.js";
 import { showForm } from "../shared/dialog.js";
 import { textField } from "../shared/fields.js";
 import { t } from "../shared/language.js";
 import { button, errorLine, languageSwitch } from "../shared/parts.js";
-import { session, signIns, signOut, useKey } from "../shared/session.js";
+import { secretField } from "../shared/secrets.js";
+import { isKey, session, signIns, signOut, usePass } from "../shared/session.js";
 import { html } from "../shared/vendor/lit.js";
 import { forgetLibrary, library } from "./library.js";
 import { kept } from "./scanning/state.js";
 
 export function startSignIn() {
-  signIns.addEventListener("needed", askForKey);
+  signIns.addEventListener("needed", askToSignIn);
 }
 
-function askForKey() {
+function askToSignIn() {
   let isSignedIn = false;
-  const refused = t("Your key no longer works. Sign in with another to carry on.");
+  const refused = t("Your sign-in or key no longer works. Sign in again to carry on.");
   const dialog = showForm({
     title: t("Sign in to the library desk"),
     intro: () => html`${errorLine(session.wasRefused ? refused : "")}`,
     fields: [
-      textField("key", t("Key"), null, {
-        type: "password",
-        autocomplete: "current-password",
-        required: true,
-        hint: t("Whoever runs the server makes a key with: libraryd keys create NAME"),
+      textField("name", t("Name"), null, { autocomplete: "username" }),
+      secretField("password", t("Password or key"), {
+        required: false,
+        hint: t(
+          "A key needs no name. To add the first admin: libraryd staff add NAME --role admin",
+        ),
       }),
     ],
     submit: t("Sign in"),
     aside: languageSwitch(),
     style: "sign-in",
     isRequired: true,
-    async save({ key }) {
-      await check(key);
+    async save({ name, password }) {
+      // A key may be pasted where the focus is, or filled in beside any name.
+      const key = name ? [password.trim(), name].find(isKey) : password.trim();
+      await (key === undefined ? signInByName(name, password) : useSecret(key));
       isSignedIn = true;
-      forgetLibrary();
-      useKey(key);
     },
   });
   // Escape closes a dialog in browsers that do not know `closedby`.
-  dialog.addEventListener("close", () => isSignedIn || askForKey());
+  dialog.addEventListener("close", () => isSignedIn || askToSignIn());
 }
 
-/** @param {string} key */
-async function check(key) {
-  const unknown = new Error(t("That key is unknown or revoked."));
-  if (!/^[!-~]+$/.test(key)) throw unknown; // it could not be sent as a header
-  const headers = { Authorization: `Bearer ${key}` };
-  const response = await fetch("/v1/sessions/current", { headers }).catch(() => null);
-  if (response?.status === 401) throw unknown;
-  if (!response?.ok) throw new Error(t("The server is not answering. Try again in a moment."));
+/** @type {(name: string, password: string) => Promise<void>} */
+export async function signInByName(name, password) {
+  await useSecret(await signIn({ name, password }, t("That name and password do not match.")));
+}
+
+/** @param {string} secret A key or a token. */
+async function useSecret(secret) {
+  const unknown = t("That key is unknown or revoked. With a password, give your name too.");
+  if (!/^[!-~]+$/.test(secret)) throw new Error(unknown); // it could not be sent as a header
+  const headers = { Authorization: `Bearer ${secret}` };
+  const { kind, id } = await sendOnce("/v1/sessions/current", { headers }, unknown);
+  forgetLibrary();
+  usePass({ secret, owner: `${kind} ${id}` });
 }
 
 export const signOutButton = () =>

@@ -3,7 +3,7 @@
 import { t } from "./language.js";
 import { redraw } from "./page.js";
 import { asProblem, Problem } from "./problems.js";
-import { currentKey, keyWasRefused } from "./session.js";
+import { currentPass, passWasRefused, session } from "./session.js";
 
 const TIMEOUT_MS = 15_000;
 const FIRST_PAUSE_MS = 200;
@@ -90,30 +90,51 @@ function ifUnchanged(shown) {
  * @param {BodyInit} [body]
  */
 async function send(method, url, headers = {}, body = undefined) {
+  let unansweredAs;
   try {
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-      const key = await currentKey();
-      headers.Authorization = `Bearer ${key}`;
+      const pass = session.isNeededFor(url) ? await currentPass() : null;
+      // An idempotency key counts only for whoever sent it, so another's repeat could pay twice.
+      if (method !== "GET" && unansweredAs && unansweredAs !== pass?.owner) throw outcomeUnknown();
+      if (pass) headers.Authorization = `Bearer ${pass.secret}`;
       const answer = await attempt(url, { method, headers, body });
       if (!answer) {
+        unansweredAs = pass?.owner;
         unanswered.add(headers);
         redraw();
         await new Promise((resume) => setTimeout(resume, pause));
-      } else if (answer.status === 401) {
-        keyWasRefused(key);
-        // An idempotency key counts only with the key that sent it, so a repeat could pay twice.
-        if (method !== "GET" && unanswered.has(headers)) throw outcomeUnknown();
+      } else if (answer.status === 401 && pass) {
+        passWasRefused(pass);
       } else if (answer.ok) {
         return answer.body;
       } else {
-        const detail = t("The server answered {status}.", answer);
-        throw new Problem(answer.status, answer.body ?? { detail });
+        throw problemIn(answer);
       }
     }
   } finally {
     if (unanswered.delete(headers)) redraw();
   }
 }
+
+/** Gives the token. @type {(credentials: Values, ifWrong: string) => Promise<string>} */
+export async function signIn(credentials, ifWrong) {
+  const request = { method: "POST", body: JSON.stringify(credentials) };
+  return (await sendOnce("/v1/sessions", request, ifWrong)).token;
+}
+
+/** For signing in, where a repeat would count as another guess.
+ * @type {(url: string, request: RequestInit, ifWrong: string) => Promise<any>} */
+export async function sendOnce(url, request, ifWrong) {
+  const answer = await attempt(url, request);
+  if (!answer) throw new Error(t("The server is not answering. Try again in a moment."));
+  if (answer.status === 401) throw new Error(ifWrong);
+  if (!answer.ok) throw problemIn(answer);
+  return answer.body;
+}
+
+/** @param {{status: number, body: Values | null}} answer */
+const problemIn = ({ status, body }) =>
+  new Problem(status, body ?? { detail: t("The server answered {status}.", { status }) });
 
 /**
  * Gives null when there is no answer yet, and the request should be sent again.

@@ -41,8 +41,10 @@ export function plural(count, one, many) {
   return t(count === 1 ? one : many, { count: count.toLocaleString(locale) });
 }
 
-/** The server speaks English, so its refusals are translated by code. @param {Objection} refusal */
-export const refusalInWords = ({ code, detail }) => refusals[code] ?? detail;
+/** The server speaks English, so its refusals are translated by code. Those that it puts to a
+ * member in other words are listed as "catalogue.code". @param {Objection} refusal */
+export const refusalInWords = ({ code, detail }) =>
+  refusals[`${location.pathname.split("/")[1]}.${code}`] ?? refusals[code] ?? detail;
 
 /** @param {string} code */
 export function switchLanguage(code) {

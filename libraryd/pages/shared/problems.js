@@ -1,6 +1,6 @@
 // Refusals, in the words of the page and not those of the API.
 
-import { refusalInWords, t } from "./language.js";
+import { plural, refusalInWords, t } from "./language.js";
 import { spelledOut } from "./words.js";
 
 /** @type {Record<string, string>} Where the server's own sentence is meant for a programmer. */
@@ -18,13 +18,19 @@ const LABELS = {
   categories: t("Category"),
 };
 
+/** @param {number} minutes */
+const tooManyGuesses = (minutes) =>
+  t("Too many wrong guesses. Try again in {time}, or ask for the wait to be cleared.", {
+    time: plural(minutes, "{count} minute", "{count} minutes"),
+  });
+
 /** An answer other than success, with the fields of its problem+json body. */
 export class Problem extends Error {
   /**
    * @param {number} status
    * @param {Values} body
    */
-  constructor(status, { code, detail, errors = [], objections = [] }) {
+  constructor(status, { code, detail, errors = [], objections = [], retry_after: wait }) {
     super();
     this.status = status;
     this.code = /** @type {string} */ (code);
@@ -35,6 +41,7 @@ export class Problem extends Error {
     this.message = errors.length
       ? this.inWordsOf([])
       : (REWORDED[code] ?? reasons.map(refusalInWords).join(" "));
+    if (wait) this.message = tooManyGuesses(Math.ceil(wait / 60));
   }
 
   /**

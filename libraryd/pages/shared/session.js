@@ -1,38 +1,68 @@
-// The key. Requests wait here while there is none, so a revoked key loses nothing.
+// The key or token. Requests wait here while there is none, so an ended sign-in loses nothing.
 
-const STORED_AS = `libraryd-key ${location.pathname.split("/")[1]}`;
+const STORED_AS = `libraryd-sign-in ${location.pathname.split("/")[1]}`;
 
-/** @type {((key: string) => void)[]} */
+/**
+ * @typedef {object} Pass
+ * @property {string} secret
+ * @property {string} owner The same for all of one person's sign-ins, as their idempotency keys are.
+ */
+
+/** @type {((pass: Pass) => void)[]} */
 const waiting = [];
 
 /** A page listens for "needed", and asks its user to sign in. */
 export const signIns = new EventTarget();
-export const session = { wasRefused: false };
+export const session = {
+  wasRefused: false,
+  /** A page that is open to anyone says which of its requests are not. @param {string} _url */
+  isNeededFor: (_url) => true,
+};
 
-/** @returns {string | Promise<string>} */
-export function currentKey() {
-  const key = sessionStorage.getItem(STORED_AS);
-  if (key) return key;
+/** @param {string} text */
+export const isKey = (text) => /^lib_[\w-]{43}$/.test(text);
+
+/** @returns {Pass | null} */
+export const storedPass = () => JSON.parse(sessionStorage.getItem(STORED_AS) ?? "null");
+
+/** @returns {Pass | Promise<Pass>} */
+export function currentPass() {
+  const pass = storedPass();
+  if (pass) return pass;
   if (!waiting.length) signIns.dispatchEvent(new Event("needed"));
   return new Promise((resume) => waiting.push(resume));
 }
 
-/** @param {string} key */
-export function useKey(key) {
-  sessionStorage.setItem(STORED_AS, key);
-  for (const resume of waiting.splice(0)) resume(key);
+/** @param {Pass} pass */
+export function usePass(pass) {
+  sessionStorage.setItem(STORED_AS, JSON.stringify(pass));
+  for (const resume of waiting.splice(0)) resume(pass);
 }
 
-/** @param {string} key */
-export function keyWasRefused(key) {
-  if (key !== sessionStorage.getItem(STORED_AS)) return;
+/** @param {Pass} pass */
+export function passWasRefused({ secret }) {
+  if (secret !== storedPass()?.secret) return;
   sessionStorage.removeItem(STORED_AS);
   session.wasRefused = true;
 }
 
-/** Leaves nothing about a member in the tab. */
+/** Leaves nothing about a member in the tab, even if the server cannot be told. */
 export function signOut() {
-  addEventListener("pagehide", () => sessionStorage.clear());
+  const secret = storedPass()?.secret;
+  if (secret && !isKey(secret)) {
+    const headers = { Authorization: `Bearer ${secret}` };
+    fetch("/v1/sessions/current", { method: "DELETE", headers, keepalive: true }).catch(() => {});
+  }
+  sessionStorage.clear();
+  addEventListener("pagehide", () => sessionStorage.clear()); // of whatever is written meanwhile
   history.replaceState(null, "", location.pathname);
+  startAfresh();
+}
+
+function startAfresh() {
+  document.documentElement.hidden = true;
   location.reload();
 }
+
+// Back can bring a page out of the browser's memory as it was left, signed in or not.
+addEventListener("pageshow", (event) => event.persisted && startAfresh());

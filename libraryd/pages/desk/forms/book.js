@@ -1,4 +1,5 @@
 import { get, patch, post, remove } from "../../shared/api.js";
+import { PLAIN_FORMAT } from "../../shared/books.js";
 import { showForm } from "../../shared/dialog.js";
 import {
   changesTo,
@@ -15,7 +16,6 @@ import { goTo } from "../../shared/router.js";
 import { html } from "../../shared/vendor/lit.js";
 import { addCopy, shelfFields } from "./copy.js";
 
-export const PLAIN_FORMAT = "book";
 const ONE_EACH = { hint: t("One on each line.") };
 
 /** @param {Partial<Book>} book */

@@ -14,6 +14,7 @@ import { button } from "../../shared/parts.js";
 import { asProblem } from "../../shared/problems.js";
 import { alphabetically } from "../../shared/words.js";
 import { forgetMember } from "../erasure.js";
+import { pinButton } from "./pin.js";
 
 /** The categories that members have, each with how many. */
 export async function categoriesInUse() {
@@ -60,7 +61,10 @@ export function editMember(member) {
   showForm({
     title: t("Edit {name}", member),
     fields: memberFields(member),
-    aside: button(t("Download their data"), () => downloadData(member), { style: "quiet" }),
+    aside: [
+      pinButton(member),
+      button(t("Download their data"), () => downloadData(member), { style: "quiet" }),
+    ],
     save: (values) =>
       patch(`/v1/members/${member.id}`, member, changesTo(member, values)).catch(
         sayWhose(values.card),

@@ -6,6 +6,7 @@
 
 import { openDialog } from "../../shared/dialog.js";
 import { t } from "../../shared/language.js";
+import { isKey } from "../../shared/session.js";
 import { record } from "./activity.js";
 import { takeEarlyKeys } from "./early-keys.js";
 import { focusScan, scanField, takesTyping } from "./focus.js";
@@ -89,6 +90,7 @@ function enterInField(event, run, field) {
   const [text, typed] = [textOf(burst), field.value];
   const wantsCodes = isWholeRun && field.matches("[data-scans], [type=search]");
   const isScanned = isLikeACode(text) && (wantsCodes || meanGap(burst, event) < BEYOND_PEOPLE_MS);
+  if (isKey(text)) return;
   if (field.type === "password" && !(isScanned && NO_SECRET.test(text))) return;
   takeOut(burst);
   take(event, text, isScanned ? undefined : typingIn(field, typed, text));

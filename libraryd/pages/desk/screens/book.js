@@ -1,31 +1,15 @@
 import { copyPath, get, getAll } from "../../shared/api.js";
+import { bookDetails, copyStatus } from "../../shared/books.js";
 import { t } from "../../shared/language.js";
-import {
-  badge,
-  button,
-  byline,
-  panel,
-  rowButton,
-  subheading,
-  twoLines,
-} from "../../shared/parts.js";
+import { badge, button, panel, rowButton, subheading, twoLines } from "../../shared/parts.js";
 import { address } from "../../shared/router.js";
 import { actionsColumn, table } from "../../shared/table.js";
-import { day, dotted, money } from "../../shared/words.js";
-import { deleteBook, editBook, PLAIN_FORMAT } from "../forms/book.js";
+import { dotted, money } from "../../shared/words.js";
+import { deleteBook, editBook } from "../forms/book.js";
 import { addCopy, bringBack, editCopy, hasDetails, markLost, withdrawCopy } from "../forms/copy.js";
 import { placeHold } from "../forms/hold.js";
 import { showHistory } from "./history.js";
 import { HOLD_COLUMNS, liveHolds } from "./holds.js";
-
-/** @type {Record<CopyStatus, [string, import("../../shared/parts.js").Tone]>} */
-const STATUSES = {
-  available: [t("On the shelf"), "good"],
-  on_loan: [t("On loan"), "info"],
-  on_hold: [t("On the hold shelf"), "warning"],
-  lost: [t("Lost"), "bad"],
-  withdrawn: [t("Withdrawn"), "plain"],
-};
 
 /** @param {string} argument */
 export async function bookScreen(argument) {
@@ -46,19 +30,7 @@ export async function bookScreen(argument) {
       rowButton(t("Edit"), book.title, () => editBook(book)),
       rowButton(t("Delete"), book.title, () => deleteBook(book)),
     ],
-    byline(
-      dotted(
-        book.author,
-        book.year,
-        book.isbn && t("ISBN {isbn}", book),
-        book.format !== PLAIN_FORMAT && book.format,
-      ),
-    ),
-    book.other_titles.length &&
-      byline(t("Also called: {titles}", { titles: dotted(...book.other_titles) })),
-    book.series && byline(t("Series: {series}", book)),
-    book.subjects.length &&
-      byline(t("Subjects: {subjects}", { subjects: dotted(...book.subjects) })),
+    ...bookDetails(book),
     subheading(
       t("Copies ({length})", copies),
       button(t("Add a copy"), () => addCopy(book)),
@@ -96,8 +68,7 @@ const copyColumns = (book, copies) => [
   {
     heading: t("Status"),
     sort: "status",
-    cell: ({ status, due_on }) =>
-      twoLines(badge(...STATUSES[status]), due_on && t("due {date}", { date: day(due_on) })),
+    cell: copyStatus,
   },
   actionsColumn((copy) => {
     const { barcode, status } = copy;

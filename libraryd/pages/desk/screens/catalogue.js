@@ -1,6 +1,7 @@
 import { bookFilters, chosenFilters } from "../../shared/book-filters.js";
+import { availability } from "../../shared/books.js";
 import { t } from "../../shared/language.js";
-import { badge, bookLink, panel, primaryButton, rowButton } from "../../shared/parts.js";
+import { bookLink, panel, primaryButton, rowButton } from "../../shared/parts.js";
 import { goTo } from "../../shared/router.js";
 import { searchField } from "../../shared/search.js";
 import { actionsColumn, longTable } from "../../shared/table.js";
@@ -13,14 +14,7 @@ const COLUMNS = [
   { heading: t("Title"), sort: "title", cell: (book) => bookLink(book.id, book.title) },
   { heading: t("Author"), sort: "author", cell: (book) => book.author },
   { heading: t("Year"), sort: "year", cell: (book) => book.year },
-  {
-    heading: t("Availability"),
-    cell: (book) =>
-      badge(
-        book.copies ? t("{available} of {copies} on the shelf", book) : t("No copies."),
-        book.available ? "good" : "plain",
-      ),
-  },
+  { heading: t("Availability"), cell: availability },
   actionsColumn((book) => [rowButton(t("Place hold"), book.title, () => placeHold(book))]),
 ];
 

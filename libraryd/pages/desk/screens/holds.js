@@ -1,10 +1,10 @@
 // Holds, as a book and a member both list them.
 
 import { getAll } from "../../shared/api.js";
+import { holdStatus } from "../../shared/books.js";
 import { t } from "../../shared/language.js";
-import { badge, rowButton } from "../../shared/parts.js";
+import { rowButton } from "../../shared/parts.js";
 import { actionsColumn } from "../../shared/table.js";
-import { day } from "../../shared/words.js";
 import { cancelHold } from "../forms/hold.js";
 
 /** @type {(query: Values) => Promise<Hold[]>} */
@@ -17,10 +17,7 @@ export async function liveHolds(query) {
 export const HOLD_COLUMNS = [
   {
     heading: t("Status"),
-    cell: (hold) =>
-      hold.status === "ready"
-        ? badge(t("Ready until {date}", { date: day(hold.pickup_by) }), "warning")
-        : t("Number {position} in line", hold),
+    cell: holdStatus,
   },
   actionsColumn((hold) => [
     rowButton(t("Cancel"), t("{title} for {name}", hold), () => cancelHold(hold)),

@@ -11,6 +11,7 @@ import { printButton } from "../printing.js";
 import { openMember } from "../scanning/circulating.js";
 import { queued } from "../scanning/queue.js";
 import { cardBadges } from "./member.js";
+import { newPinsButton } from "./pins.js";
 
 /** @param {Member} member */
 const open = (member) => queued(openMember({ member }))();
@@ -43,7 +44,11 @@ export async function membersScreen() {
   const columns = groups ? COLUMNS.toSpliced(2, 0, GROUP) : COLUMNS;
   return panel(
     dotted(t("Members"), group),
-    [group && printButton(), primaryButton(t("Add a member"), () => addMember(undefined, open))],
+    [
+      group && printButton(),
+      group && newPinsButton(group),
+      primaryButton(t("Add a member"), () => addMember(undefined, open)),
+    ],
     html`
       <div class="filters">
         ${searchField(t("Search members"), t("Any part of a name, a card or an email address"))}

@@ -8,6 +8,7 @@ import { categoriesInUse } from "../forms/member.js";
 import * as forms from "../forms/policy.js";
 import { deviceZone, isDeviceZone } from "../forms/time-zones.js";
 import { library, loadLibrary } from "../library.js";
+import { staffPanel } from "./staff.js";
 
 const ZONE_DECLINED = "libraryd-zone-declined";
 
@@ -15,7 +16,7 @@ const ZONE_DECLINED = "libraryd-zone-declined";
 const adminButton = (label, act, about) => button(label, act, { about, needs: "admin" });
 
 export async function settingsScreen() {
-  const [inUse] = await Promise.all([categoriesInUse(), loadLibrary(0)]);
+  const [inUse, staff] = await Promise.all([categoriesInUse(), staffPanel(), loadLibrary(0)]);
   const { policy } = library;
   /** @type {(title: string, edit: (policy: Policy) => void, pairs: unknown[][]) => unknown} */
   const editable = (title, edit, pairs) =>
@@ -35,7 +36,7 @@ export async function settingsScreen() {
       <div class="stack">${editable(t("Lending rules"), forms.editRules, rules)}</div>
       <div class="stack">
         ${closedDays(policy)} ${categories(policy, inUse)}
-        ${editable(t("Time zone and currency"), forms.editPlace, place)}
+        ${editable(t("Time zone and currency"), forms.editPlace, place)} ${staff}
       </div>
     </div>`;
 }

@@ -1,0 +1,43 @@
+// Members' PINs, which let them into the catalogue.
+
+import { cancel, patch } from "../../shared/api.js";
+import { showForm } from "../../shared/dialog.js";
+import { textField } from "../../shared/fields.js";
+import { t } from "../../shared/language.js";
+import { all, button } from "../../shared/parts.js";
+
+/** @param {Member} member */
+export const pinButton = (member) => button(t("PIN"), () => editPin(member), { style: "quiet" });
+
+/** @param {Member} member */
+function editPin(member) {
+  const path = `/v1/members/${member.id}`;
+  /** @param {string | null} pin */
+  const setPin = (pin) =>
+    patch(path, member, { pin }).then(({ has_pin }) => {
+      member.has_pin = has_pin; // the form behind this one is still open
+    });
+  /** @type {(label: string, act: () => Promise<unknown>) => unknown} */
+  const instead = (label, act) =>
+    button(label, () => act().then(() => dialog.close()), { style: "quiet" });
+  const dialog = showForm({
+    title: t("PIN of {name}", member),
+    intro: member.has_pin
+      ? t("They have a PIN. It cannot be shown, only replaced.")
+      : t("With a PIN, they can sign in to the catalogue to renew and to place holds."),
+    // Not a password field, or the browser would offer to keep it as the desk's own.
+    fields: [
+      textField("pin", t("New PIN"), null, {
+        required: true,
+        hint: t("At least 6 digits or letters."),
+      }),
+    ],
+    aside:
+      member.has_pin &&
+      all(
+        instead(t("Remove the PIN"), () => setPin(null)),
+        instead(t("Clear the wait"), () => cancel(`${path}/wait`)),
+      ),
+    save: ({ pin }) => setPin(pin ?? ""),
+  });
+}
