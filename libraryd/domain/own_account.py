@@ -48,6 +48,7 @@ class OwnEntry:
 
 @dataclass(frozen=True, slots=True)
 class PublicLibrary:
+    name: str | None
     timezone: str
     currency: str
     currency_decimals: int
