@@ -8,7 +8,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 import orjson
 from pydantic import Field, TypeAdapter
-from sqlalchemy import Select, func, tuple_
+from sqlalchemy import Select, func, select, tuple_
 
 from libraryd.domain.errors import Invalid
 from libraryd.domain.paging import Page, PageRequest
@@ -54,8 +54,12 @@ class Listing(Generic[T]):
         return await session.all(self._queries[shape], limit=limit, **position, **values)
 
     def _build(self, filters: Sequence[str], resumes: bool) -> Query[tuple[T, list[Any]]]:
+        keyed_row: Any = tuple[self.row_type, list[Any]]  # type: ignore[name-defined]
+        return Query(self.name, keyed_row, self._keyed(filters, resumes), prepare=self.prepare)
+
+    def _keyed(self, filters: Sequence[str], resumes: bool) -> Select[Any]:
         (row,) = self.select.selected_columns
-        select = (
+        keyed = (
             self.select.with_only_columns(
                 func.json_build_array(row, func.json_build_array(*self.key)),
                 maintain_column_froms=True,
@@ -67,9 +71,50 @@ class Listing(Generic[T]):
         if resumes:
             key = tuple_(*self.key)
             after = tuple_(*(value_for(c, f"after_{index}") for index, c in enumerate(self.key)))
-            select = select.where(key < after if self.newest_first else key > after)
-        keyed_row: Any = tuple[self.row_type, list[Any]]  # type: ignore[name-defined]
-        return Query(self.name, keyed_row, select, prepare=self.prepare)
+            keyed = keyed.where(key < after if self.newest_first else key > after)
+        return keyed
+
+
+class Sieve(Listing[T]):
+    """For a condition that no index answers, and so might have one page read the whole table.
+
+    Its `select` gives null for a row that is not wanted. It looks through `reach` rows, and gives
+    the last as None too, which ends the page there, however short.
+    """
+
+    async def rows(
+        self, session: Session, after: Sequence[Any], limit: int, values: Mapping[str, Any]
+    ) -> list[tuple[T, list[Any]]]:
+        rows: list[tuple[Any, list[Any]]] = []
+        for row, (is_last, *key) in await super().rows(session, after, limit, values):
+            if row is not None:
+                rows.append((row, key))
+            if is_last:
+                rows.append((None, key))
+        return rows[:limit]
+
+    def _keyed(self, filters: Sequence[str], resumes: bool) -> Select[Any]:
+        (row,) = self.select.selected_columns
+        # A limit that the planner cannot see makes it follow the index, rather than sort.
+        reach = select(number("reach")).scalar_subquery()
+        near = (
+            super()
+            ._keyed(filters, resumes)
+            .with_only_columns(
+                row.label("row"),
+                (func.row_number().over(order_by=self.key) == reach).label("is_last"),
+                *(column.label(f"key_{index}") for index, column in enumerate(self.key)),
+            )
+            .limit(reach)
+            .subquery()
+        )
+        near_row, is_last, *key = near.c
+        return (
+            select(func.json_build_array(near_row, func.json_build_array(is_last, *key)))
+            .where(near_row.is_not(None) | is_last)
+            .order_by(*key)
+            .limit(number("limit"))
+        )
 
 
 async def page_through(
@@ -83,10 +128,15 @@ async def page_through(
         rows = await listings[index].rows(session, after, request.limit + 1 - len(found), values)
         found += [(row, [index, *key]) for row, key in rows]
         if len(found) > request.limit:
-            cursor = urlsafe_b64encode(orjson.dumps(found[-2][1])).decode().rstrip("=")
-            return Page([row for row, _ in found[:-1]], cursor)
+            return Page([row for row, _ in found[:-1]], _cursor(found[-2][1]))
+        if found and found[-1][0] is None:  # see `Sieve`
+            return Page([row for row, _ in found[:-1]], _cursor(found[-1][1]))
         after = []
     return Page([row for row, _ in found])
+
+
+def _cursor(position: list[Any]) -> str:
+    return urlsafe_b64encode(orjson.dumps(position)).decode().rstrip("=")
 
 
 def _position(cursor: str | None, listings: Sequence[Listing[Any]]) -> tuple[int, list[Any]]:

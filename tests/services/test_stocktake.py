@@ -1,3 +1,4 @@
+from libraryd.storage.repositories import stocktake
 from tests.support.databases import sql
 from tests.support.invariants import check_tables
 from tests.support.lending import listed, mark, owes, status_of, stock
@@ -88,6 +89,19 @@ async def test_only_copies_that_are_still_unseen_are_marked_lost(desk, clock, da
     assert losses == {"lost": ["earlier", "missing"], "skipped": skipped}
     assert (await status_of(desk, "earlier"), await owes(desk, "A")) == ("lost", (0, 0))
     assert await desk.items("/v1/reports/unseen", since="2026-03-03") == []
+
+
+async def test_a_page_ends_short_rather_than_read_every_copy(desk, monkeypatch):
+    monkeypatch.setattr(stocktake, "COPIES_READ_PER_PAGE", 3)
+    await desk.add_book(*"abcdefghijklm", each_copy={"location": "Hall"})
+    await desk.add_book(*"nopqr")
+    for barcode in "abcdehjklnop":
+        await mark(desk, barcode, "withdrawn")
+    first = await desk.read("/v1/reports/idle", since="2020-01-01")
+    assert first["items"] == [] and first["next"]
+    for limit in (1, 2, 3, 50):
+        found = await listed(desk, "/v1/reports/idle", "barcode", since="2020-01-01", limit=limit)
+        assert found == list("fgimqr")
 
 
 async def test_the_overdue_list_is_by_group(desk, clock):

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -32,6 +32,7 @@ from libraryd.storage.tables import (
     copy_is_left_over,
     hold_is_live,
     holds,
+    member_is_known,
     members,
     shelf_order,
 )
@@ -52,7 +53,14 @@ _OVERDUE = Listing(
     .select_from(LOANS_WITH_NAMES)
     .where(IS_OVERDUE),
     BY_DUE_DATE,
-    {"group": in_any_case(members.c.group) == in_any_case(string("group"))},
+)
+# Planned for each group, since a small one is quicker to start from than the overdue loans are.
+_OVERDUE_IN_GROUP = replace(
+    _OVERDUE,
+    select=_OVERDUE.select.where(
+        member_is_known, in_any_case(members.c.group) == in_any_case(string("group"))
+    ),
+    prepare=False,
 )
 
 _IS_ON_SHELF = (copies.c.book_id == books.c.id) & CAN_FILL_A_HOLD
@@ -87,7 +95,7 @@ _TO_FETCH = [
             (copies.c.id == scalar(_FIRST_PLACED.limit(1), copies)).is_(True),
         ),
         shelf_order,
-        prepare=False,  # it starts from the holds or from the shelves, whichever is shorter
+        prepare=False,  # the best plan depends on how many holds wait
     ),
     Listing(
         "fetch report",
@@ -124,7 +132,8 @@ _HOLD_SHELF = Listing(
 
 class ReportRepository(Repository):
     async def overdue(self, today: date, page: PageRequest, group: str | None) -> Page[OverdueLoan]:
-        return await _OVERDUE.page(self._session, page, today=today, group=group)
+        listing = _OVERDUE_IN_GROUP if group else _OVERDUE
+        return await listing.page(self._session, page, today=today, group=group)
 
     async def to_fetch(self, page: PageRequest) -> Page[FetchLine]:
         return await page_through(self._session, _TO_FETCH, page)

@@ -1,16 +1,21 @@
 """Lists of the copies that should be on the shelves, in the order in which they stand."""
 
 from datetime import date
+from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import and_, case, func, select
 
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.domain.stocktake import StockLine
-from libraryd.storage.paging import Listing, page_through
+from libraryd.storage.paging import Listing, Sieve, page_through
 from libraryd.storage.query import Expression, constant, day, record, scalar, string
 from libraryd.storage.session import Repository
 from libraryd.storage.sorting import in_any_case
 from libraryd.storage.tables import books, copies, copy_has_a_place, loans, shelf_order
+
+COPIES_READ_PER_PAGE = 10_000
+
+_LOCATION = in_any_case(string("location"))
 
 
 def _latest(date_of_loan: Expression) -> Expression:
@@ -33,12 +38,15 @@ _LINE = record(
 
 def _along_the_shelves(name: str, *conditions: Expression) -> list[Listing[StockLine]]:
     """Copies with neither a location nor a call number come last."""
-    lines = select(_LINE).select_from(copies.join(books))
-    lines = lines.where(copies.c.status == constant("available"), *conditions)
-    here = {"location": in_any_case(copies.c.location) == in_any_case(string("location"))}
+    line = scalar(select(_LINE).where(books.c.id == copies.c.book_id), books)
+    is_wanted = and_(copies.c.status == constant("available"), *conditions)
+    lines = select(case((is_wanted, line))).select_from(copies)
+    # After `=` the planner forgets that the rows are in order, and reads them all to sort them.
+    here = {"location": in_any_case(copies.c.location).between(_LOCATION, _LOCATION)}
+    or_none: Any = StockLine | None
     return [
-        Listing(name, StockLine, lines.where(copy_has_a_place), shelf_order, here, prepare=False),
-        Listing(name, StockLine, lines.where(~copy_has_a_place), [copies.c.id], prepare=False),
+        Sieve(name, or_none, lines.where(copy_has_a_place), shelf_order, here, prepare=False),
+        Sieve(name, or_none, lines.where(~copy_has_a_place), [copies.c.id], prepare=False),
     ]
 
 
@@ -60,4 +68,6 @@ class StocktakeRepository(Repository):
         self, parts: list[Listing[StockLine]], page: PageRequest, since: date, location: str | None
     ) -> Page[StockLine]:
         parts = parts[:1] if location else parts
-        return await page_through(self._session, parts, page, since=since, location=location)
+        return await page_through(
+            self._session, parts, page, since=since, location=location, reach=COPIES_READ_PER_PAGE
+        )
