@@ -145,6 +145,15 @@ class LibraryApplication:
             "schema": schema.revision,
         }
 
+    async def open_cache(self) -> None:
+        """For a command that edits books, which a running server may have cached."""
+        from libraryd.services.policy import found_library
+        from libraryd.storage.book_cache import RedisBookCache
+
+        cache = RedisBookCache(self._config.redis_url, self.telemetry, required=False)
+        self._cache = await self._lifecycle.start("cache", cache, self._closing)
+        self._library_id = await found_library(self.transactions)
+
     async def _open_database(self, *, traces: bool) -> None:
         start = self._lifecycle.start
         telemetry = Telemetry(NAME, version(NAME), traces=traces)

@@ -17,9 +17,13 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 
 class ImportQuery(BaseModel, extra="forbid"):
     dry_run: bool = False
-    column: list[str] = Field([], description="FIELD=HEADER, for a header that is not recognised")
+    update: bool = Field(False, description="A matched barcode or card takes the row's values")
+    expire_missing: bool = Field(False, description="Of members who have a group, with `update`")
+    no_header: bool = Field(False, description="The first row is data")
+    column: list[str] = Field([], description="FIELD=HEADER or FIELD=#2; FIELD= leaves it out")
     encoding: str | None = None
     date_order: DateOrder | None = None
+    rejected_csv: bool = Field(False, description="Give the rejected rows back, as CSV")
 
 
 @router.post("/v1/imports/{kind}", openapi_extra={"requestBody": {"content": _FILE}})
@@ -40,8 +44,6 @@ async def import_file(
             call.caller_with_body(digest.digest()),
             kind,
             cast(BinaryIO, file),
-            dry_run=query.dry_run,
             columns=query.column,
-            encoding=query.encoding,
-            date_order=query.date_order,
+            **query.model_dump(exclude={"column"}),
         )

@@ -42,6 +42,8 @@ _PLAIN_WORDS = {
 
 
 async def _library_error(request: Request, error: Any) -> Response:
+    if isinstance(error, errors.HeaderUnclear):
+        return _malformed(request, [error], first_row=error.first_row, fields=error.fields)
     if isinstance(error, errors.Invalid):
         return _malformed(request, [error])
     extensions: dict[str, Any] = {}
@@ -103,10 +105,10 @@ def _in_plain_words(fault: Mapping[str, Any]) -> errors.Invalid:
     return errors.Invalid(".".join(map(str, path))[:200] or source, message)
 
 
-def _malformed(request: Request, faults: list[errors.Invalid]) -> Response:
+def _malformed(request: Request, faults: list[errors.Invalid], **extensions: Any) -> Response:
     detail = " ".join(fault.sentence for fault in faults)
     listed = [{"field": fault.field, "message": fault.message} for fault in faults]
-    return _respond(request, 422, faults[0].code, detail, errors=listed)
+    return _respond(request, 422, faults[0].code, detail, errors=listed, **extensions)
 
 
 def _respond(request: Request, status: int, code: str, detail: str, **extensions: Any) -> Response:

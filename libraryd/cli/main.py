@@ -123,8 +123,19 @@ def remove_staff(name: str) -> None:
 @click.argument("file", type=click.File("rb"))
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@click.option("--update", is_flag=True, help="A matched barcode or card takes the row's values.")
 @click.option(
-    "--column", "columns", multiple=True, metavar="FIELD=HEADER", help="Name a column's header."
+    "--expire-missing",
+    is_flag=True,
+    help="With --update: expire the cards of members who have a group and are not in the file.",
+)
+@click.option("--no-header", is_flag=True, help="The first row is data. Name columns by position.")
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="FIELD=HEADER",
+    help="Name a column by its header, its position (#2) or its MARC subfield (999i).",
 )
 @click.option("--encoding", help="The file's encoding, such as cp1252, if it is misread.")
 @click.option("--date-order", type=click.Choice(get_args(DateOrder)), help="For 01/02/2026.")

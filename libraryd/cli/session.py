@@ -41,7 +41,7 @@ class Session:
 
 
 @contextmanager
-def open_session(*, create: bool) -> Iterator[Session]:
+def open_session(*, create: bool, cache: bool = False) -> Iterator[Session]:
     """Without `create`, a library that is not there is an error: the settings may be wrong."""
     # SIGTERM unwinds as Ctrl+C does, so that a private server is not left running.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
@@ -54,7 +54,7 @@ def open_session(*, create: bool) -> Iterator[Session]:
                 f"there is no library in {private_data}. "
                 "Set LIBRARYD_DATA_DIR or LIBRARYD_DATABASE_URL as it is set for the server."
             )
-        with with_servers(config) as config:
+        with with_servers(config, cache=cache) as config:
             assert config.database_url is not None
             yield Session(config, config.database_url, private_data, create)
     except LibraryError as error:
@@ -63,6 +63,6 @@ def open_session(*, create: bool) -> Iterator[Session]:
         raise click.ClickException(str(error)) from None
 
 
-def run(command: Command[T], *, create: bool = False) -> T:
-    with open_session(create=create) as session:
+def run(command: Command[T], *, create: bool = False, cache: bool = False) -> T:
+    with open_session(create=create, cache=cache) as session:
         return session.run(command)

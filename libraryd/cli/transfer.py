@@ -3,6 +3,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, BinaryIO, cast
 
 import click
@@ -14,19 +15,18 @@ from libraryd.domain.keys import COMMAND_LINE
 from libraryd.domain.transfer import ExportKind, ImportKind, ImportReport
 from libraryd.formats.limits import MAX_FILE_BYTES, MIB
 from libraryd.services.exports import ExportService
-from libraryd.services.imports.service import ImportService
 from libraryd.services.policy import found_library
-
-_JSON_FIELDS = ("created", "matched", "rejected", "problems")
 
 
 def import_file(kind: ImportKind, source: BinaryIO, as_json: bool, **options: Any) -> None:
     async def import_rows(app: LibraryApplication) -> ImportReport:
         await found_library(app.transactions)
+        if edits_books:
+            await app.open_cache()
         size = file.seek(0, 2)
         file.seek(0)
         with click.progressbar(length=size, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-            return await ImportService(app.transactions).run(
+            return await app.library.imports.run(
                 COMMAND_LINE,
                 kind,
                 file,
@@ -34,20 +34,42 @@ def import_file(kind: ImportKind, source: BinaryIO, as_json: bool, **options: An
                 **options,
             )
 
+    edits_books = kind == "books" and options["update"] and not options["dry_run"]
     gc.freeze()
     gc.set_threshold(100_000)  # a batch makes many objects and no cycles
     with _seekable(source) as file:
-        report = run(import_rows, create=True)
-    if report.unused_columns:
-        unused = ", ".join(map(repr, report.unused_columns))
-        click.echo(f"Columns not used: {unused}. To use one, give --column FIELD=HEADER.", err=True)
+        report = run(import_rows, create=True, cache=edits_books)
+    _say_how_it_was_read(report, "cards" if kind == "members" else "barcodes")
     if as_json:
-        click.echo(orjson.dumps({name: getattr(report, name) for name in _JSON_FIELDS}))
+        click.echo(orjson.dumps(report))
         return
     for problem in report.problems:
         click.echo(f"Row {problem.row}: {problem.message}")
-    counts = f"{report.created} created, {report.matched} already there, {report.rejected} rejected"
-    click.echo(f"Dry run, nothing changed: {counts}." if options["dry_run"] else f"{counts}.")
+    for member in report.expiring:
+        click.echo(f"Not in the file: {member.name!r}, card {member.card}, of {member.group!r}")
+    counts = [f"{report.created} created"]
+    counts += [f"{report.updated} updated"] if options["update"] else []
+    counts += [f"{report.matched} already there", f"{report.rejected} rejected"]
+    counts += [f"{report.expired} expired"] if options["expire_missing"] else []
+    click.echo(f"{'Dry run, nothing changed: ' if options['dry_run'] else ''}{', '.join(counts)}.")
+
+
+def _say_how_it_was_read(report: ImportReport, codes: str) -> None:
+    """A file's text is quoted, so that none of it is taken for the terminal's commands."""
+    say = partial(click.echo, err=True)
+    say(f"Encoding: {report.encoding}")
+    say(f"Columns: {_pairs(report.columns)}")
+    if report.unused_columns:
+        unused = ", ".join(map(repr, report.unused_columns))
+        say(f"Columns not used: {unused}. To use one, give --column FIELD=HEADER.")
+    for row in report.sample:
+        say(f"Read: {_pairs(row)}")
+    if report.generated:
+        say(f"Generated {codes}: {report.generated}")
+
+
+def _pairs(texts: dict[str, str]) -> str:
+    return ", ".join(f"{field}={text!r}" for field, text in texts.items())
 
 
 def export_csv(kind: ExportKind, output: BinaryIO) -> None:

@@ -28,7 +28,7 @@ class Account:
 
     def view(self, today: Today) -> MemberView:
         return MemberView(
-            **asdict(self.member),
+            **asdict(self.member.on(today.date)),
             balance=self.balance,
             accruing=self.accruing(today),
             expired=self.member.has_expired(today.date),

@@ -31,6 +31,16 @@ class Invalid(LibraryError):
         return self.message if self.field == "file" else f"{self.field} {self.message}."
 
 
+class HeaderUnclear(Invalid):
+    """A file's columns cannot be told. Whoever sent it can pair `fields` with `first_row`."""
+
+    def __init__(
+        self, message: str, first_row: list[str], fields: list[str], code: str = "column_missing"
+    ) -> None:
+        super().__init__("file", message, code)
+        self.first_row, self.fields = first_row, fields
+
+
 class Unidentified(LibraryError):
     """The caller has not shown who they are."""
 

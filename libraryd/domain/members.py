@@ -1,6 +1,6 @@
 """The people who borrow."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import date
 
 from libraryd.domain.errors import Overridable
@@ -20,6 +20,13 @@ class Member:
     phone: str | None = None
     address: str | None = None
     note: str | None = None
+    blocked_until: date | None = None  # the last day of a block that ends by itself
+
+    def on(self, today: date) -> "Member":
+        """Without a block that has ended."""
+        if self.blocked_until and self.blocked_until < today:
+            return replace(self, blocked=False, blocked_until=None)
+        return self
 
     def has_expired(self, today: date) -> bool:
         """A card still works on the day that it expires."""
@@ -48,7 +55,7 @@ class GroupCount:
 
 def card_objections(member: Member, today: date) -> list[Overridable]:
     objections = []
-    if member.blocked:
+    if member.on(today).blocked:
         objections.append(Overridable("member_blocked", "This card is blocked."))
     if member.has_expired(today):
         objections.append(Overridable("card_expired", f"This card expired on {member.expires_on}."))

@@ -1,19 +1,19 @@
 """One row's cells, looked up by field, with problems worded by column."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class Column:
+class Column(NamedTuple):
     label: str  # what the file calls it
-    index: int
+    position: int
+    is_later: bool = False  # the first release did not read it
 
 
 Columns: TypeAlias = Mapping[str, Sequence[Column]]
+Parsers: TypeAlias = Mapping[str, Callable[[str], Any]]
 
 
 class BadCell(Exception):
@@ -23,33 +23,31 @@ class BadCell(Exception):
 class Cells:
     """A `parse` function takes a trimmed cell, and raises ValueError as the field rules do."""
 
-    __slots__ = ("_columns", "_values", "row", "warnings")
+    __slots__ = ("columns", "row", "values", "warnings")
 
     def __init__(self, row: int, values: Sequence[str], columns: Columns) -> None:
         self.row = row
         self.warnings: list[str] = []
-        self._values = values
-        self._columns = columns
+        self.values = values
+        self.columns = columns
 
     def filled(self, field: str) -> list[tuple[str, str]]:
         """The label and the text of each of the field's cells that is not blank."""
         found = []
-        for column in self._columns.get(field, ()):
-            if text := self._values[column.index].strip():
-                found.append((column.label, text))
+        for label, position, _ in self.columns.get(field, ()):
+            if text := self.values[position].strip():
+                found.append((label, text))
         return found
 
     def each(self, field: str, parse: Callable[[str], T]) -> list[T]:
-        if field not in self._columns:
-            return []
         return [checked(label, text, parse) for label, text in self.filled(field)]
 
     def optional(self, field: str, parse: Callable[[str], T | None]) -> T | None:
         """The first value. A bad one rejects the row."""
-        if field in self._columns:
-            for label, text in self.filled(field):
-                if (value := checked(label, text, parse)) is not None:
-                    return value
+        for label, position, _ in self.columns.get(field, ()):
+            text = self.values[position].strip()
+            if text and (value := checked(label, text, parse)) is not None:
+                return value
         return None
 
     def required(self, field: str, parse: Callable[[str], T | None]) -> T:
@@ -60,9 +58,9 @@ class Cells:
     def dispensable(self, field: str, parse: Callable[[str], T | None]) -> T | None:
         """The first good value. With only bad ones, the row is kept and gets a warning."""
         warning = None
-        for label, text in self.filled(field):
+        for label, position, _ in self.columns.get(field, ()):
             try:
-                if (value := parse(text)) is not None:
+                if (text := self.values[position].strip()) and (value := parse(text)) is not None:
                     return value
             except ValueError as error:
                 warning = warning or f"{label} {error}, so it was left out"
@@ -70,8 +68,19 @@ class Cells:
             self.warnings.append(warning)
         return None
 
+    def details(self, parsers: Parsers) -> dict[str, Any]:
+        """Those of these dispensable fields that have a value."""
+        found = {}
+        for field in self.columns:
+            if field in parsers and (value := self.dispensable(field, parsers[field])) is not None:
+                found[field] = value
+        return found
+
     def label(self, field: str) -> str:
-        return self._columns[field][0].label if field in self._columns else field
+        return self.columns[field][0].label if field in self.columns else field
+
+    def is_later(self, field: str) -> bool:
+        return field in self.columns and self.columns[field][0].is_later
 
 
 def checked(label: str, text: str, parse: Callable[[str], T]) -> T:

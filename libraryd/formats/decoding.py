@@ -1,32 +1,26 @@
 """Bytes to text."""
 
 import codecs
-import io
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import unicodedata
 from functools import partial
 from itertools import filterfalse
-from typing import BinaryIO, TextIO
+from typing import BinaryIO
 
 import chardet
 
+from libraryd.formats.limits import MIB
 from libraryd.formats.refusals import unreadable
 
 # A short list is right far more often than a choice among every code page.
 _DETECTED = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "cp1252",
-    "mac_roman",
-    "cp1251",
-    "gb18030",
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *(f"cp{number}" for number in range(1250, 1258)),
+    *("gb18030", "cp932", "cp949", "mac-roman"),
 )
-_SAMPLE_BYTES = 64 * 1024
-_TIE = 0.9  # a second guess that scores this share of the first is as likely to be right
+_MOST_EXAMINED = 8 * MIB
+_PLAIN_EXAMINED = 300  # enough to show the language, when only a name or two has an accent
+_NO_BREAK_SPACE = re.compile("[\xa0\u2007\u202f]")
 
 ENCODING_ADVICE = "Save it as UTF-8, or name its encoding (--encoding, such as cp1250)."
 
@@ -43,61 +37,29 @@ def known_encoding(name: str | None) -> str | None:
 
 
 def detect_encoding(file: BinaryIO) -> str:
-    sample = _sample(file)
-    found, *others = chardet.detect_all(
-        sample, ignore_threshold=True, include_encodings=_DETECTED, compat_names=False
-    )
-    if found["encoding"] is None:
+    telling = _telling_bytes(file)
+    found = chardet.detect(
+        telling, max_bytes=len(telling) + 1, include_encodings=_DETECTED, compat_names=False
+    )["encoding"]
+    if not found:
         raise unreadable(f"The file is not CSV, TSV, xlsx or MARC. Is it text? {ENCODING_ADVICE}")
-    if not found["encoding"].startswith("utf") and _is_largely_utf8(sample):
-        # One stray byte must not turn every é of a UTF-8 file into Ã©.
-        raise unreadable(f"The file mixes UTF-8 with another encoding. {ENCODING_ADVICE}")
-    tied = [each["encoding"] for each in others if each["confidence"] > _TIE * found["confidence"]]
-    readings = {sample.decode(name, "replace"): name for name in [found["encoding"], *tied] if name}
-    if len(readings) > 1:
-        choices = " or ".join(
-            f"{name} ({_first_accented(text)})" for text, name in readings.items()
-        )
-        raise unreadable(f"The file's encoding may be {choices}. {ENCODING_ADVICE}")
-    return found["encoding"]
+    return found
 
 
-def _first_accented(text: str) -> str:
-    return next(filterfalse(str.isascii, re.split(r'[\s,;|"]+', text)), "")[:40]
-
-
-def has_utf8_characters(data: bytes) -> bool:
-    """Valid UTF-8 beyond ASCII, which text in another encoding hardly ever is."""
-    return not data.isascii() and data.decode(errors="ignore").encode() == data
-
-
-def _is_largely_utf8(sample: bytes) -> bool:
-    lines = sample.splitlines()
-    return 2 * sum(map(has_utf8_characters, lines)) >= len(lines)
-
-
-def _sample(file: BinaryIO) -> bytes:
-    """The bytes that say something about the encoding, however late in the file they come."""
+def _telling_bytes(file: BinaryIO) -> bytes:
+    """The lines with accents, however late: chardet weighs only the start of its input."""
     file.seek(0)
-    head = file.read(_SAMPLE_BYTES)
-    if b"\0" in head:
+    if b"\0" in (head := file.read(MIB)):
         return head  # UTF-16, or not text: neither can be cut into lines as bytes
     file.seek(0)
-    sample = bytearray()
-    for line in filterfalse(bytes.isascii, iter(partial(file.readline, _SAMPLE_BYTES), b"")):
-        sample += line
-        if len(sample) >= _SAMPLE_BYTES:
-            break
-    return bytes(sample)
+    telling = bytearray()
+    for line in filterfalse(bytes.isascii, iter(partial(file.readline, MIB), b"")):
+        if len(telling) < _MOST_EXAMINED:
+            telling += line
+    plain_lines = b"".join(line for line in head.splitlines(keepends=True) if line.isascii())
+    return bytes(telling and telling + plain_lines[:_PLAIN_EXAMINED])
 
 
-@contextmanager
-def as_text(file: BinaryIO, encoding: str) -> Iterator[TextIO]:
-    """The file from its start, decoded strictly. It stays open afterwards."""
-    file.seek(0)
-    text = io.TextIOWrapper(file, encoding, newline="")
-    try:
-        yield text
-    finally:
-        if not file.closed:
-            text.detach()
+def tidy(text: str) -> str:
+    """Text that looks the same becomes the same: one kind of space, one way to write é."""
+    return text if text.isascii() else unicodedata.normalize("NFC", _NO_BREAK_SPACE.sub(" ", text))

@@ -1,13 +1,18 @@
 """CSV and TSV to rows of cells."""
 
 import csv
+import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import count
 from typing import BinaryIO, Self, TextIO
 
+from ftfy import fix_encoding
+
 from libraryd.formats import limits
-from libraryd.formats.decoding import ENCODING_ADVICE, as_text, detect_encoding
+from libraryd.formats.decoding import ENCODING_ADVICE, detect_encoding
 from libraryd.formats.grid import Grid, GridRows
 from libraryd.formats.refusals import row_too_large, unreadable
 from libraryd.formats.rows import RejectedRow
@@ -21,12 +26,24 @@ _EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 def grids(file: BinaryIO, encoding: str | None) -> list[Grid]:
     """The file split at each separator in use. The one that yields a header is the right one."""
     encoding = encoding or detect_encoding(file)
-    with as_text(file, encoding) as text:
+    with _as_text(file, encoding) as text:
         hint = _EXCEL_HINT.fullmatch(next(_Lines(text), ""))
     return [
-        Grid(partial(_rows, file, encoding, separator, skip_hint=bool(hint)))
+        Grid(partial(_rows, file, encoding, separator, skip_hint=bool(hint)), encoding)
         for separator in (hint[1] if hint else _SEPARATORS)
     ]
+
+
+@contextmanager
+def _as_text(file: BinaryIO, encoding: str) -> Iterator[TextIO]:
+    """The file from its start, decoded strictly. It stays open afterwards."""
+    file.seek(0)
+    text = io.TextIOWrapper(file, encoding, newline="")
+    try:
+        yield text
+    finally:
+        if not file.closed:
+            text.detach()
 
 
 class _Lines:
@@ -67,7 +84,9 @@ class _Lines:
 
 
 def _rows(file: BinaryIO, encoding: str, separator: str, skip_hint: bool) -> GridRows:
-    with as_text(file, encoding) as text:
+    # One stray byte has a UTF-8 file read as a code page, which turns every é into Ã©.
+    mend = str if encoding.startswith("utf") else _mended
+    with _as_text(file, encoding) as text:
         lines = _Lines(text)
         if skip_hint:
             next(lines)
@@ -78,11 +97,15 @@ def _rows(file: BinaryIO, encoding: str, separator: str, skip_hint: bool) -> Gri
             try:
                 cells = next(reader, None)
             except csv.Error:
-                yield _misquoted_row(number, lines.of_row, separator)
+                yield _misquoted_row(number, [*map(mend, lines.of_row)], separator)
                 continue
             if cells is None:
                 return
-            yield number, cells
+            yield number, cells if mend is str else [*map(mend, cells)]
+
+
+def _mended(cell: str) -> str:
+    return cell if cell.isascii() else fix_encoding(cell)
 
 
 def _misquoted_row(
@@ -105,6 +128,5 @@ def _misquoted_row(
             ) from None
     if len(text) > csv.field_size_limit():
         return RejectedRow(number, f"a cell is over {csv.field_size_limit():,} characters long")
-    return RejectedRow(
-        number, 'a cell opens a quote (") that does not close at the end of the cell'
-    )
+    message = 'a cell opens a quote (") that does not close at the end of the cell'
+    return RejectedRow(number, message, tuple(text.rstrip("\r\n").split(separator)))

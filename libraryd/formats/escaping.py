@@ -18,11 +18,18 @@ _FORMULA_AHEAD = r"""(?=['" ]*[=+\-@＝＋－＠])"""
 _DAMAGE_AHEAD = rf"(?='*(?:{FLOAT.pattern}|{FORMULA_ERROR.pattern}|{DATABASE_NULL.pattern})\Z)"
 
 _UNMARKED = re.compile(f"{_CELL_START}{_FORMULA_AHEAD}|^{_DAMAGE_AHEAD}")
+_UNMARKED_FORMULA = re.compile(f"{_CELL_START}{_FORMULA_AHEAD}")
 _MARKED = re.compile(f"{_CELL_START}'{_FORMULA_AHEAD}|^'{_DAMAGE_AHEAD}")
 
 
 def escape(text: str) -> str:
     return _UNMARKED.sub(r"\1'", text)
+
+
+def defuse(cell: str) -> str:
+    """For another program's cell: it is safe to open, and if it was damaged it still looks so."""
+    text = unescape(cell)
+    return _UNMARKED_FORMULA.sub(r"\1'", text) if text == cell else escape(text)
 
 
 def unescape(cell: str) -> str:

@@ -14,4 +14,9 @@ class Grid:
     """One way to see a file as rows: a sheet of a workbook, or text split at one separator."""
 
     rows: Callable[[], GridRows]  # each call starts again from the top
+    encoding: str
     sheet: str | None = None
+
+
+def count_filled(values: list[str]) -> int:
+    return sum(map(bool, map(str.strip, values)))

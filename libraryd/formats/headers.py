@@ -4,78 +4,151 @@ import re
 import unicodedata
 from collections.abc import Mapping
 
-from libraryd.domain.errors import Invalid
+from libraryd.domain.errors import HeaderUnclear, Invalid
 from libraryd.formats.cells import Column, Columns
 from libraryd.formats.escaping import unescape
-from libraryd.formats.layouts import Layout
-from libraryd.formats.refusals import column_missing
+from libraryd.formats.layouts import VAGUE, Layout
 
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_POSITION = re.compile(r"#([1-9]\d{0,4})")
+_SECRET = re.compile(
+    r"passw|kennwort|motdepasse|contrasena|senha|token|^(pwd?|pin|pincode|secret)$"
+)
 _HEADERS_LISTED = 100
 _HEADER_LENGTH_LISTED = 60
 
 
+def key(header: str) -> str:
+    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKD", header).casefold()) or header
+
+
+def is_secret(header: str) -> bool:
+    return bool(_SECRET.search(key(header)))
+
+
+def labels(header: list[str]) -> list[str]:
+    """How to name each column in `--column`: by position, where its header will not do."""
+    names: dict[str, None] = {}
+    for position, cell in enumerate(header, 1):
+        name = unescape(cell.strip())
+        is_usable = 0 < len(name) <= _HEADER_LENGTH_LISTED and name not in names
+        names[name if is_usable else f"#{position}"] = None
+    return list(names)
+
+
+def mappable(layout: Layout) -> list[str]:
+    return [field for field in layout.headers if field not in layout.unmappable]
+
+
+def check_fields(layout: Layout, chosen: Mapping[str, str]) -> None:
+    for field in chosen.keys() - mappable(layout):
+        message = f'{layout.noun.capitalize()} have no field "{field}" to take a column. '
+        raise Invalid("file", f"{message}Use {', '.join(mappable(layout))}.", code="field_unknown")
+
+
+def _keys(headers: str) -> list[str]:
+    return [key(header) for header in re.split("[,|]", headers) if header.strip()]
+
+
+_VAGUE = frozenset(_keys(VAGUE))
+
+
 class HeaderMatcher:
+    """A field that is `chosen` with a blank header takes no column."""
+
     def __init__(self, layout: Layout, chosen: Mapping[str, str]) -> None:
-        self._layout = layout
-        self._chosen = chosen
-        known = [field for field in layout.headers if field not in layout.unmappable]
-        for field in chosen:
-            if field not in known:
-                message = f'{layout.noun.capitalize()} have no field "{field}" to take a column. '
-                raise Invalid("file", f"{message}Use {', '.join(known)}.", code="field_unknown")
+        check_fields(layout, chosen)
+        self.layout = layout
+        self._chosen = {field: header.strip() for field, header in chosen.items()}
+        self._keys = {field: _keys(headers) for field, headers in layout.headers.items()}
+        self._later = {k for each in layout.headers.values() for k in _keys(each.partition("|")[2])}
+        self._known = {*map(key, chosen.values())}.union(*self._keys.values())
 
     def columns(self, header: list[str]) -> Columns:
         by_key: dict[str, list[Column]] = {}
-        for index, cell in enumerate(header):
+        for position, cell in enumerate(header):
             if label := unescape(cell.strip()):
-                by_key.setdefault(_key(label), []).append(Column(label, index))
-        found = {field: self._columns_of(field, by_key) for field in self._layout.headers}
+                by_key.setdefault(key(label), []).append(Column(label, position))
+        picked = {field: self._picked(name, header, by_key) for field, name in self._chosen.items()}
+        taken = {column.position for columns in picked.values() for column in columns}
+        found = {
+            field: picked[field] if field in picked else self._recognised(field, by_key, taken)
+            for field in self._keys
+        }
         return {field: columns for field, columns in found.items() if columns}
 
     def missing(self, columns: Columns) -> list[str]:
-        needed = [*((field,) for field in self._chosen), *self._layout.required]
+        chosen = [(field,) for field, header in self._chosen.items() if header]
+        needed = [*chosen, *self.layout.required]
         return [group[0] for group in needed if columns.keys().isdisjoint(group)]
 
-    def refusal(self, header: list[str]) -> Invalid:
-        field = self.missing(self.columns(header))[0]
-        wanted = f'headed "{self._chosen[field]}"' if field in self._chosen else f"for {field}"
-        labels = [repr(cell.strip()[:_HEADER_LENGTH_LISTED]) for cell in header if cell.strip()]
-        return column_missing(
-            f"The file has no column {wanted}. Its headers are: "
-            f"{', '.join(labels[:_HEADERS_LISTED])}. "
-            f"Rename the column, or say which one it is (--column {field}=HEADER)."
+    def is_known(self, header_key: str) -> bool:
+        return header_key in self._known
+
+    def certain(self, columns: Columns) -> int:
+        """How many of the columns have a header that data would hardly hold."""
+        return sum(
+            field in self._chosen or key(column.label) not in _VAGUE
+            for field, (column, *_) in columns.items()
         )
 
-    def check_unambiguous(self, columns: Columns) -> None:
+    def is_chosen(self, columns: Columns) -> bool:
+        return not columns.keys().isdisjoint(self._chosen)
+
+    def refusal(self, first_row: list[str], *, is_header: bool) -> HeaderUnclear:
+        shown = [cell.strip()[:_HEADER_LENGTH_LISTED] for cell in first_row[:_HEADERS_LISTED]]
+        listed = ", ".join(repr(cell) for cell in shown if cell)
+        missing = self.missing(self.columns(first_row if is_header else [""] * len(first_row)))
+        field = missing[0] if missing else self.layout.required[0][0]
+        if not missing:
+            fault = "It is not clear that the file has a header"
+        elif self._chosen.get(field):
+            fault = f'The file has no column headed "{self._chosen[field]}"'
+        else:
+            fault = f"The file has no column for {field}"
+        message = (
+            f"{fault}. Its first row is: {listed}. Say which column it is "
+            f"(--column {field}=HEADER) or, if that row is data, --no-header --column {field}=#1."
+        )
+        return HeaderUnclear(message, shown, mappable(self.layout))
+
+    def check_choices(self, header: list[str], columns: Columns) -> None:
         for field, (column, *_) in columns.items():
-            other = self._layout.two_faced.get(_key(column.label))
+            if is_secret(header[column.position]):
+                message = f'The column "{column.label}" holds passwords, which are never stored.'
+                raise Invalid("file", message, code="column_secret")
+            other = self.layout.two_faced.get(key(column.label))
             if other and other not in columns and field not in self._chosen:
                 choices = " or ".join(
                     f'--column "{name}={column.label}"' for name in (field, other)
                 )
                 message = f'The header "{column.label}" can mean two things. Say which: {choices}.'
-                raise Invalid("file", message, code="column_ambiguous")
+                shown = header[:_HEADERS_LISTED]
+                raise HeaderUnclear(message, shown, mappable(self.layout), "column_ambiguous")
 
-    def _columns_of(self, field: str, by_key: Mapping[str, list[Column]]) -> list[Column]:
-        if field in self._chosen:
-            wanted = self._chosen[field].strip()
-            alike = by_key.get(_key(wanted), [])
-            return [column for column in alike if column.label == wanted] or alike
-        taken = set(map(_key, self._chosen.values()))
-        keys = [
-            key
-            for key in map(_key, self._layout.headers[field].split(","))
-            if key in by_key and key not in taken and self._is_trusted(key, by_key)
+    def _picked(
+        self, wanted: str, header: list[str], by_key: Mapping[str, list[Column]]
+    ) -> list[Column]:
+        alike = by_key.get(key(wanted), [])
+        if exact := [column for column in alike if column.label == wanted]:
+            return exact
+        if number := _POSITION.fullmatch(wanted):
+            position = int(number[1]) - 1
+            return [Column(wanted, position)] if position < len(header) else []
+        return alike
+
+    def _recognised(
+        self, field: str, by_key: Mapping[str, list[Column]], taken: set[int]
+    ) -> list[Column]:
+        found = [
+            [c._replace(is_later=name in self._later) for c in free]
+            for name in self._keys[field]
+            if (free := [c for c in by_key.get(name, ()) if c.position not in taken])
+            and self._is_trusted(name, by_key)
         ]
-        if field not in self._layout.pooled:
-            keys = keys[:1]
-        return [column for key in keys for column in by_key[key]]
+        best = found if field in self.layout.pooled else found[:1]
+        return list(dict.fromkeys(column for columns in best for column in columns))
 
-    def _is_trusted(self, key: str, present: Mapping[str, object]) -> bool:
-        companions = self._layout.only_beside.get(key, ((),))
-        return any(all(_key(header) in present for header in group) for group in companions)
-
-
-def _key(header: str) -> str:
-    return _NOT_A_LETTER.sub("", unicodedata.normalize("NFKC", header).casefold()) or header
+    def _is_trusted(self, name: str, present: Mapping[str, object]) -> bool:
+        companions = self.layout.only_beside.get(name, ((),))
+        return any(all(key(header) in present for header in group) for group in companions)

@@ -1,13 +1,12 @@
-"""The headers by which each field is known, best first. Case, spaces and punctuation are ignored.
+"""The headers by which each field is known, best first.
 
-Besides ours and the plain English ones, they are Goodreads', LibraryThing's, Koha's and
-Evergreen's.
+Case, accents, spaces and punctuation are ignored. Besides ours and the plain English ones, they
+are Goodreads', LibraryThing's, Koha's and Evergreen's. After a "|" come OneRoster's and those in
+French, German, Spanish and Portuguese.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-
-from libraryd.formats.writing import LOAN_HEADER
 
 
 @dataclass(frozen=True)
@@ -15,9 +14,11 @@ class Layout:
     noun: str
     headers: Mapping[str, str]  # field -> its headers, separated by commas
     required: tuple[tuple[str, ...], ...]  # one field of each group must have a column
+    exported: str  # the header of our own export
     # Fields that read all their columns. The others read only those with the best header.
     pooled: tuple[str, ...] = ()
     dated: tuple[str, ...] = ()
+    codes: tuple[str, ...] = ()  # in an update, one of these will do for the required fields
     # Headers too vague to trust, except in a file that has one of these sets of headers.
     only_beside: Mapping[str, tuple[tuple[str, ...], ...]] = field(default_factory=dict)
     unmappable: tuple[str, ...] = ()
@@ -25,72 +26,175 @@ class Layout:
     two_faced: Mapping[str, str] = field(default_factory=dict)
 
 
-_ACCESSION = "accession number, accession no"
+# Words that data holds too. They alone do not show that a row is the header.
+VAGUE = "book, student, pupil, lost, withdrawn, blocked, barred, active, returned, first, last,\
+    home, class, form, media, medium, volume, series, due, borrowed, checked out"
+
+_BARCODE = "accession number, accession no | code-barres, code-barre, strichcode, mediennummer,\
+    inventarnummer, código de barras, tombo"
+_ITEM = f"item barcode, copy barcode, book barcode, barcode, {_BARCODE}"
+_CARD = "card, card number, card no, library card, patron barcode, member barcode, user barcode"
+_CARD_ELSEWHERE = "student id, student number | carte, numéro de carte, ausweis, ausweisnummer,\
+    lesernummer, carné, carnet, número de carné, tarjeta, cartão, número do cartão, matrícula"
+_NOTE = "note, notes | remarque, bemerkung, notiz, nota, notas, observaciones, observações"
+_TITLE = "title, book title, title proper, title proper (normalized), book | titre, titel, título"
+_ISBN = "isbn, isbn10, isbn13, isbns"
 
 BOOKS = Layout(
     noun="books",
     headers={
-        "title": "title, book title, title proper, title proper (normalized), book",
+        "title": _TITLE,
+        "subtitle": "subtitle | sous-titre, untertitel, subtítulo",
+        "volume": "volume, vol, volume number, part number | tome, band, volumen, tomo",
         "author": "author, authors, author(s), author name, author (first last), primary author,"
-        "author (last first), author l-f, author (normalized), creator",
+        "author (last first), author l-f, author (normalized), creator | auteur, auteurs,"
+        "auteur(s), autor, autoren, autor(en), autor/in, verfasser, verfasser/in, autores,"
+        "autor(es), autor(a)",
         "author_first_name": "author first name",
         "author_last_name": "author last name, author surname",
-        "isbn": "isbn, isbn10, isbn13, isbns",
+        "isbn": _ISBN,
         "year": "year, year published, publication year, pub year, copyright date, pubdate,"
-        "publication date, date published, published, original publication year, date",
-        "barcode": "barcode, item barcode, copy barcode, book barcode, barcode number,"
-        + _ACCESSION,
+        "publication date, date published, published, original publication year, date | année,"
+        "année de publication, date de publication, jahr, erscheinungsjahr, año,"
+        "año de publicación, ano de publicação",
+        "format": "format, material type, media type, media, medium | support, type de document,"
+        "medienart, medientyp, formato, soporte, suporte",
+        "subjects": "subjects, subject, subject headings, keywords | sujets, sujet, mots-clés,"
+        "schlagwörter, schlagworte, schlagwort, materias, materia, temas, assuntos, assunto",
+        "series": "series, series title | série, reihe, colección, coleção",
+        "other_titles": "other titles, other title, alternative title, alternate title,"
+        "original title | titre original, originaltitel, título original",
+        "copies": "copies, number of copies, no of copies, copy count, total copies, quantity, qty,"
+        "owned copies | exemplaires, nombre d'exemplaires, quantité, exemplare, anzahl,"
+        "ejemplares, cantidad, exemplares, quantidade",
+        "barcode": f"barcode, item barcode, copy barcode, book barcode, barcode number, {_BARCODE}",
         "barcodes": "barcodes",
         "status": "status, copy status, item status",
         "lost": "itemlost",
         "withdrawn": "withdrawn",
+        "type": "type, item type, itype, copy type, circ modifier, circulation modifier,"
+        "circulation type",
+        "call_number": "call number, call no, call #, itemcallnumber, call number label, shelfmark,"
+        "classmark, dewey | cote, signatur, signatura, cota, número de chamada",
+        "location": "location, shelving location, shelf location, copy location, sublocation,"
+        "shelf | localisation, emplacement, standort, ubicación, localización, localização",
+        "price": "replacement price, replacement cost, price, cost, purchase price | prix, preis,"
+        "precio, preço",
+        "note": f"item note, item notes, copy note, {_NOTE}",
+        "for_loan": "for loan, circulate, loanable",
+        "not_for_loan": "not for loan, reference only",
+        "last_seen_on": "last seen on, datelastseen",
     },
     required=(("title",),),
-    pooled=("author", "isbn", "year"),
+    exported="title,author,isbn,year,barcode,status,format,subjects,series,other_titles,type,"
+    "call_number,location,price,note,for_loan,last_seen_on",
+    pooled=("author", "isbn", "year", "price"),
+    dated=("last_seen_on",),
+    codes=("barcode", "barcodes"),
     only_beside={"date": (("primary author",), ("author (first last)",))},
 )
 
-_CARD = "card, card number, card no, library card, patron barcode, member barcode, user barcode"
-_SCHOOL_ID = "student id, student number"
+_ONE_ROSTER = (("sourcedId",),)
 
 MEMBERS = Layout(
     noun="members",
     headers={
         "name": "name, full name, member name, patron name, borrower name, student name,"
-        "pupil name, student, pupil",
-        "first_name": "first name, first given name, given name, forename, first",
+        "pupil name, student, pupil | nom complet, nom, nombre completo, nombre, nome completo,"
+        "nome",
+        "first_name": "first name, first given name, given name, forename, first | prénom, vorname,"
+        "primeiro nome, nome próprio",
         "middle_name": "middle name, second given name",
-        "last_name": "last name, surname, family name, last",
-        "card": f"{_CARD}, barcode, {_SCHOOL_ID}",
-        "email": "email, email address, primary email, emailpro",
-        "category": "category, categorycode, patron category, profile, patron type, class,"
-        "homeroom, form, grade",
+        "last_name": "last name, surname, family name, last | nom de famille, nachname,"
+        "familienname, apellidos, apellido, sobrenome, apelido",
+        "card": f"{_CARD}, barcode, {_CARD_ELSEWHERE}, code-barres, código de barras, identifier,"
+        "sourcedId",
+        "email": "email, email address, primary email, emailpro | courriel, mél, adresse e-mail,"
+        "e-mail-adresse, correo, correo electrónico, correio eletrónico",
+        "category": "category, categorycode, patron category, profile, patron type | role,"
+        "catégorie, kategorie, categoría",
+        "group": "group, class, homeroom, form, tutor group, grade, grade level, year group |"
+        "grades, classe, groupe, klasse, gruppe, clase, grupo, curso, turma",
         "expires_on": "expires on, dateexpiry, expire date, expiry date, expiration date, expires,"
-        "expiry",
-        "blocked": "blocked, barred, debarred",
+        "expiry | date d'expiration, gültig bis, ablaufdatum, fecha de caducidad, validade",
+        "blocked": "blocked, barred, debarred | bloqué, gesperrt, bloqueado",
+        "blocked_until": "blocked until, suspended until",
+        "lost": "lost card, card lost, lost",
+        "active": "active | enabledUser",
+        "phone": "phone, phone number, telephone, day phone, home phone, mobile, cell phone,"
+        "evening phone, phonepro | sms, telefon, teléfono, telefone",
+        "street_number": "street number",
+        "address": "address, street address, address1, address line 1, street, street1,"
+        "add1 street1 | adresse, anschrift, straße, dirección, endereço, morada",
+        "address2": "address2, address line 2, street2, add1 street2",
+        "city": "city, town, add1 city | ville, ort, ciudad, cidade",
+        "state": "state, add1 state",
+        "postcode": "postcode, postal code, zip code, zip, add1 post code | code postal, plz,"
+        "código postal, cep",
+        "country": "country, add1 country | pays, país",
+        "note": f"borrowernotes, {_NOTE}",
     },
     required=(("name", "first_name", "last_name"),),
-    pooled=("email",),
-    dated=("expires_on", "blocked"),
+    exported="name,card,email,category,expires_on,blocked,group,phone,address,note,blocked_until",
+    pooled=("email", "phone", "blocked"),
+    dated=("expires_on", "blocked", "blocked_until"),
+    codes=("card",),
+    only_beside={"identifier": _ONE_ROSTER, "role": _ONE_ROSTER, "lost": (("cardnumber",),)},
 )
+
+_LOANS_EXPORTED = "card,barcode,title,loaned_on,due_on,returned_on,renewals,fine"
 
 LOANS = Layout(
     noun="loans",
     headers={
-        "card": f"{_CARD}, {_SCHOOL_ID}",
-        "barcode": f"item barcode, copy barcode, book barcode, barcode, {_ACCESSION}",
+        "card": f"{_CARD}, {_CARD_ELSEWHERE}",
+        "barcode": _ITEM,
         "loaned_on": "loaned on, issuedate, xact start, checkout date, checkout date/time,"
-        "checked out, checked out on, loan date, borrowed on, borrowed, date out",
-        "due_on": "due on, date due, due date, due date/time, due, due back, return by",
+        "checked out, checked out on, loan date, borrowed on, borrowed, date out | date de prêt,"
+        "date d'emprunt, ausleihdatum, fecha de préstamo, data de empréstimo, data do empréstimo",
+        "due_on": "due on, date due, due date, due date/time, due, due back, return by | échéance,"
+        "date d'échéance, date de retour prévue, fällig am, fälligkeit, fecha de vencimiento,"
+        "vencimiento, data de vencimento, vencimento",
         "returned_on": "returned on, returndate, checkin time, checkin date, checkin date/time,"
-        "date returned, returned, date in",
+        "date returned, returned, date in | rendu le, zurückgegeben am, devuelto el, devolvido em",
         "renewals": "renewals count, renewals",
         "fine": "fine",
     },
     required=(("card",), ("barcode",)),
+    exported=_LOANS_EXPORTED,
     dated=("loaned_on", "due_on", "returned_on"),
     # Elsewhere a fine of 2 may be two dollars; only in our export is it known to be minor units.
-    only_beside={"fine": (tuple(name for name in LOAN_HEADER if name != "title"),)},
+    only_beside={"fine": (tuple(_LOANS_EXPORTED.replace("title,", "").split(",")),)},
     unmappable=("fine",),
     two_faced={"returndate": "due_on"},
+)
+
+HOLDS = Layout(
+    noun="holds",
+    headers={
+        "card": f"{_CARD}, {_CARD_ELSEWHERE}",
+        "barcode": _ITEM,
+        "isbn": _ISBN,
+        "title": _TITLE,
+        "placed_on": "placed on, placed, date placed, hold date, reservedate, request date,"
+        "request time, date | date de réservation, vorgemerkt am, fecha de reserva,"
+        "data de reserva",
+        "pickup_by": "pickup by",
+    },
+    required=(("card",), ("barcode", "isbn", "title")),
+    exported="card,barcode,isbn,title,placed_on,pickup_by",
+    pooled=("isbn",),
+    dated=("placed_on", "pickup_by"),
+)
+
+BALANCES = Layout(
+    noun="balances",
+    headers={
+        "card": f"{_CARD}, barcode, {_CARD_ELSEWHERE}",
+        "amount": "amountoutstanding, balance owed, balance, amount owed, amount due, owed, amount,"
+        "fines, fine | solde, montant, saldo, betrag, importe, valor",
+        "note": f"description, reason, {_NOTE}",
+    },
+    required=(("card",), ("amount",)),
+    exported="card,amount,note",
 )

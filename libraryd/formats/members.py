@@ -2,6 +2,7 @@
 
 from datetime import date
 from functools import partial
+from typing import Any
 
 from libraryd.domain import fields
 from libraryd.formats import values
@@ -10,18 +11,33 @@ from libraryd.formats.dates import DateReader
 from libraryd.formats.rows import MemberRow
 
 _name_part = partial(values.text, limit=fields.MAX_NAME)
+_ADDRESS = ("street_number", "address", "address2", "city", "state", "postcode", "country")
 
 
-def member_row(cells: Cells, dates: DateReader) -> MemberRow:
+def member_row(cells: Cells, dates: DateReader, is_exported: bool, is_update: bool) -> MemberRow:
+    card = cells.optional("card", values.code)
+    whole, first, last = (cells.filled(part) for part in ("name", "first_name", "last_name"))
+    name = "" if is_update and card and not (whole or first or last) else _name(cells)
+    details: dict[str, Any] = {
+        "category": cells.optional("category", partial(values.text, limit=fields.MAX_CATEGORY)),
+        "group": cells.optional("group", values.label),
+        "address": _address(cells),
+        **cells.details({"email": values.email, "phone": values.label, "note": values.note}),
+    }
+    filled = {field: value for field, value in details.items() if value is not None}
+    read_expiry = dates.unbounded if is_exported else partial(_expiry, dates=dates)
+    if expiry := cells.optional("expires_on", read_expiry):
+        filled["expires_on"] = None if expiry == date.max and not is_exported else expiry
+    filled |= _block(cells, dates, is_exported)
     return MemberRow(
-        row=cells.row,
-        name=_name(cells),
-        card=cells.optional("card", values.code),
-        email=cells.dispensable("email", values.email),
-        category=cells.optional("category", partial(values.text, limit=fields.MAX_CATEGORY)),
-        expires_on=cells.optional("expires_on", partial(_expiry, dates=dates)),
-        blocked=cells.optional("blocked", partial(_is_blocked, dates=dates)) or False,
-        warnings=tuple(cells.warnings),
+        cells.row,
+        name,
+        card,
+        filled,
+        tuple(cells.warnings),
+        is_exported=is_exported,
+        has_half_a_name=not whole and bool(first) != bool(last),
+        first_read_without_card=not card or cells.is_later("card"),
     )
 
 
@@ -44,20 +60,44 @@ def _words(name: str) -> set[str]:
     return set(name.casefold().replace(",", " ").split())
 
 
+def _address(cells: Cells) -> str | None:
+    number, street, *rest = (cells.dispensable(part, values.note) for part in _ADDRESS)
+    whole = ", ".join(filter(None, (" ".join(filter(None, (number, street))), *rest)))
+    return checked("the whole address", whole, partial(fields.optional_text, limit=fields.MAX_NOTE))
+
+
 def _expiry(cell: str, dates: DateReader) -> date | None:
     last_day = dates.unbounded(cell)
-    if last_day is None or last_day.year == date.max.year:  # the usual way to write "never"
-        return None
-    return fields.day(last_day)
+    if last_day and last_day.year == date.max.year:  # the usual way to write "never"
+        return date.max
+    return last_day and fields.day(last_day)
 
 
-def _is_blocked(cell: str, dates: DateReader) -> bool:
-    """True or false, or as Koha has it, the day on which the block ends."""
+def _block(cells: Cells, dates: DateReader, is_exported: bool) -> dict[str, Any]:
+    """Several columns may block a card, and the longest block counts."""
+    blocks = cells.each("blocked", partial(_last_day_blocked, dates=dates))
+    until = cells.optional("blocked_until", partial(_expiry, dates=dates))
+    if until and date.min not in blocks:
+        blocks = [until]
+    for field, blocking in ("lost", True), ("active", False):
+        flag = cells.optional(field, values.flag)
+        # That a card is not lost does not lift a block which has another reason.
+        if flag is blocking or (flag is not None and field == "active"):
+            blocks.append(date.max if flag is blocking else date.min)
+    if not (last_day := max(filter(None, blocks), default=None)):
+        return {}
+    is_blocked = last_day > date.min if is_exported else last_day >= dates.today
+    is_dated = is_blocked and last_day < date.max
+    return {"blocked": is_blocked, "blocked_until": last_day if is_dated else None}
+
+
+def _last_day_blocked(cell: str, dates: DateReader) -> date | None:
+    """The cell holds true or false, or as Koha has it, the day on which a suspension ends."""
     try:
-        return values.flag(cell)
+        is_blocked = values.flag(cell)
     except ValueError as not_a_flag:
         try:
-            until = dates.unbounded(cell)
+            return _expiry(cell, dates)
         except ValueError:
             raise not_a_flag from None
-    return until is not None and until >= dates.today
+    return None if is_blocked is None else date.max if is_blocked else date.min

@@ -1,63 +1,73 @@
-"""Reads books, members or loans from a seekable file, and leaves it open.
+"""Reads one kind of row from a seekable file, and leaves it open.
 
 A file is read twice. The first pass looks for whatever refuses it as a whole and raises Invalid,
 so that nothing is half imported. The second yields the rows. Both start at the first `next`.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from typing import BinaryIO, TypeVar
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import replace
+from datetime import date
+from functools import partial
+from itertools import islice
+from typing import BinaryIO
 
-from libraryd.formats import delimited, layouts
-from libraryd.formats.books import book_row
+from libraryd.domain.transfer import ImportKind, ImportReport
+from libraryd.formats import delimited, layouts, limits
+from libraryd.formats.books import BookReader
 from libraryd.formats.cells import BadCell, Cells
+from libraryd.formats.circulation import balance_row, hold_row, loan_row
 from libraryd.formats.dates import DateReader, settle_order
 from libraryd.formats.decoding import known_encoding
-from libraryd.formats.headers import HeaderMatcher
+from libraryd.formats.headers import HeaderMatcher, labels, mappable
 from libraryd.formats.kinds import kind_of
-from libraryd.formats.loans import loan_row
 from libraryd.formats.members import member_row
-from libraryd.formats.refusals import unreadable
-from libraryd.formats.rows import BookRow, LoanRow, MemberRow, ReadOptions, RejectedRow
-from libraryd.formats.table import Table, find_table
+from libraryd.formats.refusals import too_large, unreadable
+from libraryd.formats.rows import HoldRow, NotRead, ReadOptions, RejectedRow, Row
+from libraryd.formats.sample import Sample
+from libraryd.formats.table import Table
+from libraryd.formats.table_search import find_table
 
-Row = TypeVar("Row")
-Context = TypeVar("Context")
-
-
-def read_books(file: BinaryIO, options: ReadOptions) -> Iterator[BookRow | RejectedRow]:
-    yield from _built(_book_cells(file, options), book_row, options.today)
-
-
-def read_members(file: BinaryIO, options: ReadOptions) -> Iterator[MemberRow | RejectedRow]:
-    table, dates = _checked_table(file, layouts.MEMBERS, options)
-    yield from _built(table.rows(), member_row, dates)
-
-
-def read_loans(file: BinaryIO, options: ReadOptions) -> Iterator[LoanRow | RejectedRow]:
-    table, dates = _checked_table(file, layouts.LOANS, options)
-    yield from _built(table.rows(), loan_row, dates)
+_LAYOUTS: dict[ImportKind, layouts.Layout] = {
+    "books": layouts.BOOKS,
+    "members": layouts.MEMBERS,
+    "loans": layouts.LOANS,
+    "holds": layouts.HOLDS,
+    "balances": layouts.BALANCES,
+}
+_MARC = ("marc", "marcxml")
 
 
-def _book_cells(file: BinaryIO, options: ReadOptions) -> Iterator[Cells | RejectedRow]:
-    # Each format's library is imported when that format is met, which keeps commands quick.
-    match kind_of(file):
-        case "marc":
-            from libraryd.formats import marc_binary
+def read_rows(
+    kind: ImportKind, file: BinaryIO, options: ReadOptions, report: ImportReport
+) -> Iterator[Row | NotRead]:
+    """Says in `report` how the file was read."""
+    report.fields = mappable(_LAYOUTS[kind])
+    if kind == "books" and kind_of(file) in _MARC:
+        # Each format's library is imported when that format is met, which keeps commands quick.
+        from libraryd.formats.marc.reading import read_marc
 
-            return marc_binary.records(file, known_encoding(options.encoding))
-        case "marcxml":
-            from libraryd.formats import marc_xml
+        yield from read_marc(file, options, report)
+        return
+    table = _table(kind, file, options)
+    build = _first_pass(kind, table, options)
+    report.encoding, report.headers = table.grid.encoding, labels(table.header)
+    report.columns = {field: column.label for field, (column, *_) in table.columns.items()}
+    report.unused_columns = table.unused_headers()
+    rows = _built(table.rows(), build, Sample(report.sample))
+    yield from _in_order_of_placing(rows) if kind == "holds" and not table.is_exported else rows
 
-            return marc_xml.records(file)
-        case _:
-            table, _ = _checked_table(file, layouts.BOOKS, options)
-            return table.rows()
+
+def rows_as_csv(
+    kind: ImportKind, file: BinaryIO, options: ReadOptions, numbers: Container[int]
+) -> str | None:
+    return None if kind_of(file) in _MARC else _table(kind, file, options).as_csv(numbers)
 
 
-def _checked_table(
-    file: BinaryIO, layout: layouts.Layout, options: ReadOptions
-) -> tuple[Table, DateReader]:
+def _table(kind: ImportKind, file: BinaryIO, options: ReadOptions) -> Table:
+    layout = _LAYOUTS[kind]
+    if options.update:
+        layout = replace(layout, required=tuple(each + layout.codes for each in layout.required))
     matcher = HeaderMatcher(layout, options.columns)
     match kind_of(file):
         case "delimited":
@@ -67,33 +77,58 @@ def _checked_table(
 
             grids = workbook.grids(file)
         case _:
-            raise unreadable(f"The file is MARC or XML, and {layout.noun} need CSV, TSV or xlsx.")
-    table = find_table(grids, matcher)
-    options.on_unused_headers(table.unused_headers())
-    first_pass = table.rows()
-    order = options.date_order or settle_order(_date_cells(first_pass, layout), options.today)
-    deque(first_pass, maxlen=0)  # finishes the pass if the dates did not need it
-    return table, DateReader(options.today, order)
+            raise unreadable(f"The file is MARC or XML, and {kind} need CSV, TSV or xlsx.")
+    return find_table(grids, matcher, no_header=options.no_header)
+
+
+def _first_pass(kind: ImportKind, table: Table, options: ReadOptions) -> Callable[[Cells], Row]:
+    """Gives the function that reads a row of this file."""
+    rows = table.rows()
+    dated = [field for field in table.matcher.layout.dated if field in table.columns]
+    order = options.date_order or settle_order(_date_cells(rows, dated), options.today)
+    deque(rows, maxlen=0)  # finishes the pass if the dates did not need it
+    dates = DateReader(options.today, order)
+    match kind:
+        case "books":
+            books = BookReader(options, dates, table.is_exported)
+            books.survey(table.rows() if "copies" in table.columns else ())
+            return books.row
+        case "members":
+            return lambda cells: member_row(cells, dates, table.is_exported, options.update)
+        case "loans":
+            return partial(loan_row, dates=dates)
+        case "holds":
+            return partial(hold_row, dates=dates)
+        case "balances":
+            return partial(balance_row, currency=options.currency)
 
 
 def _date_cells(
-    rows: Iterable[Cells | RejectedRow], layout: layouts.Layout
+    rows: Iterable[Cells | NotRead], dated: list[str]
 ) -> Iterator[tuple[int, str, str]]:
-    for cells in rows:
+    for cells in rows if dated else ():
         if isinstance(cells, Cells):
-            for field in layout.dated:
+            for field in dated:
                 for label, text in cells.filled(field):
                     yield cells.row, label, text
 
 
 def _built(
-    rows: Iterable[Cells | RejectedRow], build: Callable[[Cells, Context], Row], context: Context
-) -> Iterator[Row | RejectedRow]:
+    rows: Iterable[Cells | NotRead], build: Callable[[Cells], Row], sample: Sample
+) -> Iterator[Row | NotRead]:
     for cells in rows:
-        if isinstance(cells, RejectedRow):
+        if not isinstance(cells, Cells):
             yield cells
             continue
+        sample.offer(cells)
         try:
-            yield build(cells, context)
+            yield build(cells)
         except BadCell as error:
             yield RejectedRow(cells.row, str(error))
+
+
+def _in_order_of_placing(rows: Iterator[Row | NotRead]) -> list[Row | NotRead]:
+    """Another system may list holds by member or by title, and the line is first come first."""
+    if len(holds := list(islice(rows, limits.MAX_HOLDS + 1))) > limits.MAX_HOLDS:
+        raise too_large(f"The file has more than {limits.MAX_HOLDS:,} holds. Split it by date.")
+    return sorted(holds, key=lambda row: (isinstance(row, HoldRow) and row.placed_on) or date.max)

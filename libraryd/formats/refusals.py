@@ -12,17 +12,13 @@ def too_large(message: str) -> Invalid:
     return Invalid("file", message, code="file_too_large")
 
 
-def column_missing(message: str) -> Invalid:
-    return Invalid("file", message, code="column_missing")
-
-
 def dates_ambiguous(message: str) -> Invalid:
     return Invalid("file", message, code="dates_ambiguous")
 
 
-def check_row_count(count: int) -> None:
+def check_row_count(count: int, noun: str = "rows") -> None:
     if count > limits.MAX_ROWS:
-        raise too_large(f"The file has more than {limits.MAX_ROWS:,} rows. Split it into parts.")
+        raise too_large(f"The file has more than {limits.MAX_ROWS:,} {noun}. Split it into parts.")
 
 
 def row_too_large(number: int) -> Invalid:

@@ -1,47 +1,67 @@
-"""What a file's rows become. Every value has passed the rules in domain/fields.py."""
+"""What a file's rows become. Every value has passed the rules in domain/fields.py.
 
-from collections.abc import Callable, Mapping
+`details` holds the record's other fields, and only those that the row fills in: an update must
+tell a blank cell from a value.
+"""
+
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
+from libraryd.domain.money import Currency
 from libraryd.domain.transfer import DateOrder
+
+Details: TypeAlias = Mapping[str, Any]
+RowStatus: TypeAlias = Literal["available", "lost", "withdrawn"]
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     today: date
+    currency: Currency
     columns: Mapping[str, str] = field(default_factory=dict)  # our field -> the file's header
     encoding: str | None = None
     date_order: DateOrder | None = None
-    on_unused_headers: Callable[[list[str]], object] = lambda _: None
+    no_header: bool = False
+    update: bool = False  # a row with a barcode or a card then needs no title or name
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
+class CopyRow:
+    barcode: str | None = None
+    status: RowStatus | None = None
+    details: Details = field(default_factory=dict)
+
+
+@dataclass(slots=True)
 class BookRow:
     row: int  # as a spreadsheet numbers it; in MARC, the record's position
-    title: str
+    title: str  # blank only in an update
     author: str | None = None
     isbn: str | None = None
     year: int | None = None
-    barcodes: tuple[str, ...] = ()
-    status: Literal["available", "lost", "withdrawn", "no_copies"] = "available"
+    details: Details = field(default_factory=dict)
+    copies: tuple[CopyRow, ...] = (CopyRow(),)
     warnings: tuple[str, ...] = ()
+    is_exported: bool = field(default=False, compare=False)  # by libraryd, so every letter counts
+    # The title and year that the first release read, if it found no barcode in the row.
+    first_read_as: tuple[str, int | None] | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class MemberRow:
     row: int
-    name: str
+    name: str  # blank only in an update
     card: str | None = None
-    email: str | None = None
-    category: str | None = None
-    expires_on: date | None = None
-    blocked: bool = False
+    details: Details = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    is_exported: bool = field(default=False, compare=False)
+    has_half_a_name: bool = field(default=False, compare=False)
+    first_read_without_card: bool = field(default=True, compare=False)  # by the first release
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class LoanRow:
     row: int
     card: str | None  # only a returned loan may have none: its member was erased or unlinked
@@ -54,7 +74,41 @@ class LoanRow:
     warnings: tuple[str, ...] = ()
 
 
+@dataclass(slots=True)
+class HoldRow:
+    row: int
+    card: str
+    barcode: str | None = None
+    isbn: str | None = None
+    title: str | None = None
+    placed_on: date | None = None
+    pickup_by: date | None = None  # if the copy with this barcode is on the hold shelf
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class BalanceRow:
+    row: int
+    card: str
+    amount: int  # in minor units; below 0 for credit
+    note: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True, slots=True)
 class RejectedRow:
     row: int
     message: str
+    cells: tuple[str, ...] = field(default=(), compare=False)  # if it could not be split properly
+
+
+@dataclass(frozen=True, slots=True)
+class SkippedRow:
+    """It holds no record, as a heading does. The report says so, in case it did."""
+
+    row: int
+    message: str
+
+
+Row: TypeAlias = BookRow | MemberRow | LoanRow | HoldRow | BalanceRow
+NotRead: TypeAlias = RejectedRow | SkippedRow

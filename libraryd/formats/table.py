@@ -1,30 +1,100 @@
-"""Finds the table in a file's grids, and walks its rows."""
+"""Walks the rows under a header, and tells records from headings, totals and further headers."""
 
+import csv
+import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator
 from contextlib import closing
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from libraryd.domain.errors import Invalid
 from libraryd.formats import limits
 from libraryd.formats.cells import Cells, Columns
-from libraryd.formats.grid import Grid
-from libraryd.formats.headers import HeaderMatcher
-from libraryd.formats.refusals import check_row_count, unreadable
-from libraryd.formats.rows import RejectedRow
+from libraryd.formats.decoding import tidy
+from libraryd.formats.escaping import defuse
+from libraryd.formats.grid import Grid, count_filled
+from libraryd.formats.headers import HeaderMatcher, is_secret, key, labels
+from libraryd.formats.refusals import check_row_count
+from libraryd.formats.rows import NotRead, RejectedRow, SkippedRow
+from libraryd.formats.writing import BYTE_ORDER_MARK
 
 _TOTAL = re.compile(r"(grand |sub)?totals?:?[\s\d]*", re.IGNORECASE)
+_CLASS_HEADING = re.compile(
+    r"(class|grade|year|form|group|room|homeroom|classe|klasse|clase|curso|grupo|turma)\b.{0,12}\d.*"
+    r"|(class|homeroom|teacher|classe|klasse|clase|turma)[ :].+"
+    r"|\d+(st|nd|rd|th) grade\b.*|\d\d? ?\w",
+    re.IGNORECASE,
+)
+_HEADING = "It was taken for a heading, and left out."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Table:
     grid: Grid
-    header_row: int
+    matcher: HeaderMatcher
+    header_row: int  # 0 if there is none
     header: list[str]
     columns: Columns
+    above: list[tuple[int, list[str]]]
+    unheaded: set[int] = field(default_factory=set)  # columns seen to hold something
 
-    def rows(self) -> Iterator[Cells | RejectedRow]:
+    @cached_property
+    def is_exported(self) -> bool:
+        """Our own export is read letter for letter."""
+        return ",".join(self.header) == self.matcher.layout.exported
+
+    def rows(self) -> Iterator[Cells | NotRead]:
+        for number, values in self.above:
+            if count_filled(values) >= max(2, count_filled(self.header) - 1):
+                yield SkippedRow(number, "It stands above the header, and was left out.")
+        header, columns = self.header, self.columns
+        unseen = {position for position, cell in enumerate(header) if not cell.strip()}
+        # If the first list has a title, lone cells before a further header are titles too.
+        lone: list[Cells | NotRead] = []
+        for row in self._filled_rows():
+            if isinstance(row, RejectedRow):
+                yield from (*lone, row)
+                lone.clear()
+                continue
+            number, values = row
+            if self._is_header(values):
+                yield from (SkippedRow(each.row, _HEADING) for each in lone)
+                lone.clear()
+                header, columns = values, self.matcher.columns(values)
+                continue
+            if unseen:
+                self.unheaded.update(n for n in unseen if n < len(values) and values[n].strip())
+                unseen -= self.unheaded
+            lone.append(self._cells(number, values, len(header), columns))
+            held = len(self.above) if self.above and count_filled(values) == 1 else 0
+            while len(lone) > held:
+                yield lone.pop(0)
+        yield from lone
+
+    def unused_headers(self) -> list[str]:
+        used = {column.position for columns in self.columns.values() for column in columns}
+        return [
+            self.header[position].strip() or label
+            for position, label in enumerate(labels(self.header))
+            if position not in used and (self.header[position].strip() or position in self.unheaded)
+        ]
+
+    def as_csv(self, numbers: Container[int]) -> str:
+        """These rows under their header, to be mended and sent again. Passwords are left blank."""
+        text, header = io.StringIO(), self.header
+        writer, written = csv.writer(text), None if self.header_row else header
+        for row in self._filled_rows():
+            number, values = (row.row, [*row.cells]) if isinstance(row, RejectedRow) else row
+            if values and self._is_header(values):
+                header = values
+            elif number in numbers and text.tell() < limits.MAX_REJECTED_CSV:
+                if header != written:
+                    writer.writerow(map(defuse, written := header))
+                secret = {position for position, cell in enumerate(header) if is_secret(cell)}
+                writer.writerow("" if n in secret else defuse(v) for n, v in enumerate(values))
+        return BYTE_ORDER_MARK + text.getvalue()
+
+    def _filled_rows(self) -> Iterator[tuple[int, list[str]] | RejectedRow]:
         with closing(self.grid.rows()) as rows:
             for row in rows:
                 number = row.row if isinstance(row, RejectedRow) else row[0]
@@ -33,23 +103,39 @@ class Table:
                 check_row_count(number - self.header_row)
                 if isinstance(row, RejectedRow):
                     yield row
-                elif not self._is_filler(row[1]):
-                    yield self._cells(*row)
+                elif (text := "".join(row[1]).strip()) and text != "```":  # a pasted block's end
+                    is_tidy = text.isascii() or self.is_exported
+                    yield row if is_tidy else (number, [*map(tidy, row[1])])
 
-    def unused_headers(self) -> list[str]:
-        used = {column.index for columns in self.columns.values() for column in columns}
-        return [
-            cell.strip() for n, cell in enumerate(self.header) if n not in used and cell.strip()
-        ]
+    def _is_header(self, values: list[str]) -> bool:
+        """Files that were joined, or printed in pages, repeat it: not always in the same order."""
+        first = values[0] or next(filter(None, values))
+        if len(first) > self._longest_header or not self.header_row:
+            return False
+        if self.is_exported:
+            return values == self.header
+        if not self._may_head(first):
+            return False
+        names = [cell for cell in values if cell.strip()]
+        if len(names) < min(2, count_filled(self.header)) or not all(map(self._may_head, names)):
+            return False
+        return not self.matcher.missing(self.matcher.columns(values))
 
-    def _is_filler(self, values: list[str]) -> bool:
-        # Files that were joined, or printed in pages, repeat their header.
-        is_header = values == self.header and len(values) > 1
-        return is_header or _is_blank(values) or values == ["```"]  # the end of a pasted block
+    @cached_property
+    def _own_keys(self) -> set[str]:
+        return set(map(key, self.header))
 
-    def _cells(self, number: int, values: list[str]) -> Cells | RejectedRow:
-        width = len(self.header)
-        if len(values) > width and not _is_blank(values[width:]):
+    @cached_property
+    def _longest_header(self) -> int:
+        return max(20, *map(len, self.header)) + 2
+
+    def _may_head(self, cell: str) -> bool:
+        return (name := key(cell)) in self._own_keys or self.matcher.is_known(name)
+
+    def _cells(
+        self, number: int, values: list[str], width: int, columns: Columns
+    ) -> Cells | NotRead:
+        if len(values) > width and count_filled(values[width:]):
             return RejectedRow(
                 number,
                 f"the row has {len(values)} cells and the header has {width}; "
@@ -57,57 +143,7 @@ class Table:
             )
         if _TOTAL.fullmatch(values[0]) and not any(map(str.isalpha, "".join(values[1:]))):
             return RejectedRow(number, "the row holds totals")
-        return Cells(number, values + [""] * (width - len(values)), self.columns)
-
-
-def find_table(grids: Sequence[Grid], matcher: HeaderMatcher) -> Table:
-    """Takes as the header the row, near the top of any grid, that names the most fields."""
-    candidates: list[Table] = []
-    failure = None
-    for grid in grids:
-        try:
-            for number, values in _top_rows(grid):
-                candidates.append(Table(grid, number, values, matcher.columns(values)))
-        except Invalid as error:
-            failure = error  # expected of a wrong separator; the right one will meet it again
-    usable = [table for table in candidates if not matcher.missing(table.columns)]
-    if usable:
-        best = max(usable, key=_likelihood)
-        _refuse_rival_sheet(best, usable)
-        matcher.check_unambiguous(best.columns)
-        return best
-    if candidates:
-        raise matcher.refusal(max(candidates, key=_likelihood).header)
-    raise failure or unreadable("The file is empty.")
-
-
-def _top_rows(grid: Grid) -> Iterator[tuple[int, list[str]]]:
-    with closing(grid.rows()) as rows:
-        filled = (
-            row
-            for row in islice(rows, limits.MAX_ROWS)
-            if isinstance(row, RejectedRow) or not _is_blank(row[1])
-        )
-        for row in islice(filled, limits.MAX_HEADER_DEPTH):
-            if not isinstance(row, RejectedRow):
-                yield row
-
-
-def _likelihood(table: Table) -> tuple[int, int]:
-    # A sheet's rows are all equally long, so only their filled cells tell a header from a title.
-    width = sum(map(bool, table.header)) if table.grid.sheet else len(table.header)
-    return len(table.columns), width
-
-
-def _refuse_rival_sheet(best: Table, tables: list[Table]) -> None:
-    """Reading only one of two like sheets would lose the other's rows without a word."""
-    for other in tables:
-        if other.grid.sheet != best.grid.sheet and other.columns.keys() == best.columns.keys():
-            raise unreadable(
-                f'The sheets "{best.grid.sheet}" and "{other.grid.sheet}" have the same columns. '
-                "Hide all but one, or save each as a file of its own."
-            )
-
-
-def _is_blank(values: list[str]) -> bool:
-    return not any(map(str.strip, values))
+        is_lone = self.matcher.layout.noun == "members" and count_filled(values) == 1
+        if is_lone and _CLASS_HEADING.fullmatch("".join(values).strip()):
+            return SkippedRow(number, _HEADING)
+        return Cells(number, values + [""] * (width - len(values)), columns)

@@ -4,17 +4,22 @@ Each function raises ValueError in the manner of domain/fields.py, which has the
 """
 
 import re
+import unicodedata
 from datetime import date
+from decimal import Decimal
 
 from libraryd.domain import fields
 from libraryd.formats.escaping import DATABASE_NULL, FLOAT, FORMULA_ERROR, unescape
 
 # Ways to write "no value". Text fields keep them: Null is a surname.
 _NULLS = frozenset({"", "null", "\\n", "nan", "n/a", "none", "-"})
-_YES = frozenset({"true", "t", "yes", "y", "1", "x"})
-_NO = frozenset({"false", "f", "no", "n", "0"})
+_YES = re.compile("true|t|yes|y|1|x|oui|vrai|ja|wahr|s[ií]|verdadero|sim|verdadeiro")
+_NO = re.compile("false|f|no|n|0|non|faux|nein|falsch|falso|n[aã]o")
+_LIST_ITEM = re.compile("(?:;;|[^;])+")
 
 _WHOLE_NUMBER = re.compile(r"(-?\d{1,12})(?:[.,]0{1,2})?")
+_EXPONENT = re.compile(r"-?\d(?:[.,]\d{1,17})?[eE][-+]?0?\d")
+_GROUPED = re.compile(r"\d{1,3}([,.]\d{3}){3,4}")
 _GROUPED_YEAR = re.compile(r"([12])[,.'\s](\d{3})(?:[.,]0{1,2})?")
 _YEAR_IN_TEXT = re.compile(r"(?<!\d)\d{4}(?!\d)(?!\s*B\.?C)", re.IGNORECASE)
 
@@ -28,10 +33,35 @@ def is_null(value: str) -> bool:
     return value.lower() in _NULLS
 
 
+def plain_number(cell: str) -> str:
+    """With ordinary digits, spaces and minus sign, and no exponent."""
+    value = unicodedata.normalize("NFKC", unescape(cell)).replace("−", "-")
+    if _EXPONENT.fullmatch(value):
+        return f"{Decimal(value.replace(',', '.')):.8f}".rstrip("0").rstrip(".")
+    return value
+
+
 def text(cell: str, limit: int) -> str | None:
-    if FORMULA_ERROR.fullmatch(cell):
+    if cell[:1] == "#" and FORMULA_ERROR.fullmatch(cell):
         raise ValueError("holds a spreadsheet's error, not a value")
     return fields.optional_text(unescape(cell), limit)
+
+
+def texts(cell: str) -> tuple[str, ...] | None:
+    """A list. A semicolon that belongs to an item is doubled."""
+    items = (item.replace(";;", ";") for item in _LIST_ITEM.findall(text(cell, len(cell)) or ""))
+    found = tuple(filter(None, (fields.optional_text(item, fields.MAX_TITLE) for item in items)))
+    if len(found) > fields.MAX_LIST:
+        raise ValueError(f"must list at most {fields.MAX_LIST} items")
+    return found or None
+
+
+def label(cell: str) -> str | None:
+    return None if DATABASE_NULL.fullmatch(cell) else text(cell, fields.MAX_LABEL)
+
+
+def note(cell: str) -> str | None:
+    return None if DATABASE_NULL.fullmatch(cell) else text(cell, fields.MAX_NOTE)
 
 
 def email(cell: str) -> str | None:
@@ -39,23 +69,27 @@ def email(cell: str) -> str | None:
 
 
 def code(cell: str) -> str | None:
+    if cell.isdigit() and len(cell) <= fields.MAX_CODE:  # most are, and need no other check
+        return cell
     refuse_float(cell)
     value = None if DATABASE_NULL.fullmatch(cell) else text(cell, fields.MAX_CODE)
     return value and fields.code(value)
 
 
-def isbn(cell: str) -> str | None:
+def isbn(cell: str, refuse_placeholders: bool = True) -> str | None:
     refuse_float(cell)
     value = unescape(cell)
     if is_null(value.strip("[]")):
         return None
     number = _first_isbn(value)
-    if number and number[3:12] in _PLACEHOLDERS:
+    if refuse_placeholders and number and number[3:12] in _PLACEHOLDERS:
         raise ValueError("is a placeholder")
     return number
 
 
 def _first_isbn(value: str) -> str | None:
+    if not value.isdigit() and _GROUPED.fullmatch(value):  # shown as a number, in thousands
+        value = re.sub("[,.]", "", value)
     if len(value) >= _SHORTEST_UNPADDED_ISBN and value.isalnum():
         return fields.isbn(value.zfill(10))  # read as a number, it lost its leading zeros
     for candidate in _ISBN_IN_TEXT.findall(value):  # among remarks, brackets or other ISBNs
@@ -85,7 +119,7 @@ def year(cell: str, today: date) -> int | None:
 
 
 def whole_number(cell: str, limit: int) -> int | None:
-    value = unescape(cell)
+    value = plain_number(cell)
     if is_null(value):
         return None
     whole = _WHOLE_NUMBER.fullmatch(value)
@@ -94,8 +128,18 @@ def whole_number(cell: str, limit: int) -> int | None:
     return int(whole[1])
 
 
-def flag(cell: str) -> bool:
+def flag(cell: str) -> bool | None:
     value = unescape(cell).lower().removesuffix(".0")
-    if value not in _YES and value not in _NO and not is_null(value):
+    if is_null(value):
+        return None
+    if not (is_yes := _YES.fullmatch(value)) and not _NO.fullmatch(value):
         raise ValueError("must be true or false")
-    return value in _YES
+    return bool(is_yes)
+
+
+def is_marked(cell: str) -> bool | None:
+    """Koha marks a copy lost, withdrawn or not for loan with the code of a reason, or else 0."""
+    try:
+        return flag(cell)
+    except ValueError:
+        return True

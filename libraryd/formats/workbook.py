@@ -1,5 +1,6 @@
 """An xlsx workbook to rows of cells."""
 
+import sys
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ from python_calamine import (
 from libraryd.formats import limits
 from libraryd.formats.grid import Grid, GridRows
 from libraryd.formats.refusals import too_large, unreadable
-from libraryd.formats.workbook_survey import SheetSurvey, survey_sheets
+from libraryd.formats.workbook_survey import SheetSurvey, part_name, survey_sheets
 
 _EXACT_BELOW = 10**15  # a spreadsheet keeps 15 digits and turns the rest into zeros
 _DAMAGE = (BadZipFile, CalamineError, ExpatError, zlib.error, EOFError, OSError)
@@ -31,16 +32,8 @@ def grids(file: BinaryIO) -> list[Grid]:
     """One grid for each visible sheet."""
     with _refusing_damage():
         with ZipFile(file) as archive:
-            unpacked = sum(part.file_size for part in archive.infolist())
-            if unpacked > limits.MAX_WORKBOOK_UNPACKED_BYTES:
-                limit = limits.MAX_WORKBOOK_UNPACKED_BYTES // limits.MIB
-                raise too_large(f"The workbook unpacks to over {limit} MiB. Save it as CSV.")
+            _check_unpacked_size(archive)
             surveys = survey_sheets(archive)
-        if sum(survey.area for survey in surveys.values()) > limits.MAX_WORKBOOK_CELLS:
-            raise too_large(
-                f"The workbook spans over {limits.MAX_WORKBOOK_CELLS:,} cells. "
-                "Delete any stray cell far from the table, or save it as CSV."
-            )
         file.seek(0)
         with CalamineWorkbook.from_filelike(file) as workbook:
             sheets = [
@@ -48,7 +41,24 @@ def grids(file: BinaryIO) -> list[Grid]:
                 for sheet in workbook.sheets_metadata
                 if sheet.visible == SheetVisibleEnum.Visible and surveys[sheet.name].area
             ]
-    return [Grid(partial(_rows, sheet, surveys[sheet.name]), sheet.name) for sheet in sheets]
+    return [
+        Grid(partial(_rows, sheet, surveys[sheet.name]), "utf-8", sheet.name) for sheet in sheets
+    ]
+
+
+def _check_unpacked_size(archive: ZipFile) -> None:
+    """By unpacking it: calamine reads on past the size that an archive claims for a part."""
+    room = limits.MAX_WORKBOOK_UNPACKED_BYTES
+    names = [part_name(name) for name in archive.namelist()]
+    if len(set(names)) < len(names):
+        raise BadZipFile("which of two like parts calamine would read is not known")
+    for part in archive.infolist():
+        part.file_size = sys.maxsize
+        with archive.open(part) as content:
+            while block := content.read(limits.MIB):
+                if (room := room - len(block)) < 0:
+                    limit = limits.MAX_WORKBOOK_UNPACKED_BYTES // limits.MIB
+                    raise too_large(f"The workbook unpacks to over {limit} MiB. Save it as CSV.")
 
 
 @contextmanager

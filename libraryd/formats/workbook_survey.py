@@ -1,27 +1,33 @@
-"""Two facts about each sheet that calamine does not give.
+"""What calamine does not tell of a sheet.
 
-How far its values reach must be known before it is loaded, as one stray cell in the far corner
-would allocate a grid of gigabytes. And a barcode that shows as 000042 may be the number 42 in
-the format 000000.
+Its size must be known before it is loaded: one stray cell in the far corner, or one long text
+shared by many cells, would take gigabytes. And a barcode that shows as 000042 may be the number
+42 in the format 000000.
 """
 
 import posixpath
 import re
-from collections.abc import Callable
+from array import array
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from zipfile import ZipFile
 
-from libraryd.formats.safe_xml import local_name, new_parser
+from libraryd.formats import limits
+from libraryd.formats.refusals import too_large
+from libraryd.formats.safe_xml import Visit, local_name, new_parser
 
 _ZERO_PADDED = re.compile(r"(0{2,64})(;.*)?")
 
 
 class SheetSurvey:
-    def __init__(self, digits_by_style: dict[str, int]) -> None:
+    def __init__(self, digits_by_style: dict[str, int], shared_sizes: Sequence[int]) -> None:
         self.padding: dict[tuple[int, int], int] = {}  # (row, column), from 1 -> digits shown
         self._digits_by_style = digits_by_style
+        self._shared_sizes = shared_sizes
         self._row = self._column = self._last_row = self._last_column = 0
         self._style = ""
+        self._shared_index: str | None = None  # while in a cell that has a shared text
+        self.text_bytes = 0
 
     @property
     def area(self) -> int:
@@ -32,6 +38,8 @@ class SheetSurvey:
         if element == "row":
             self._row, self._column = int(attributes.get("r", self._row + 1)), 0
         elif element == "c":
+            self.end_cell()
+            self._shared_index = "" if attributes.get("t") == "s" else None
             self._style = attributes.get("s", "0")
             if position := attributes.get("r"):
                 letters = position.rstrip("0123456789")
@@ -44,14 +52,63 @@ class SheetSurvey:
             if digits := self._digits_by_style.get(self._style):
                 self.padding[self._row, self._column] = digits
 
+    def text(self, text: str) -> None:
+        if self._shared_index is not None:
+            self._shared_index = (self._shared_index + text.strip())[:20]
+
+    def end_cell(self) -> None:
+        if self._shared_index is not None:
+            # calamine takes an index that is no number for the first.
+            index = int(self._shared_index) if self._shared_index.isdecimal() else 0
+            self.text_bytes += sum(self._shared_sizes[index : index + 1])
+            _check_text(self.text_bytes)
+
 
 def survey_sheets(archive: ZipFile) -> dict[str, SheetSurvey]:
-    digits_by_style = _padded_styles(archive)
+    """Refuses a workbook that is too large to load."""
+    digits_by_style, shared_sizes = _padded_styles(archive), _shared_sizes(archive)
     surveys = {}
     for name, part in _sheet_parts(archive).items():
-        surveys[name] = SheetSurvey(digits_by_style)
-        _walk(archive, part, surveys[name].visit)
+        survey = surveys[name] = SheetSurvey(digits_by_style, shared_sizes)
+        _walk(archive, part, survey.visit, survey.text)
+        survey.end_cell()
+        _check_text(sum(each.text_bytes for each in surveys.values()))
+        if sum(each.area for each in surveys.values()) > limits.MAX_WORKBOOK_CELLS:
+            raise too_large(
+                f"The workbook spans over {limits.MAX_WORKBOOK_CELLS:,} cells. "
+                "Delete any stray cell far from the table, or save it as CSV."
+            )
     return surveys
+
+
+def part_name(name: str) -> str:
+    """As calamine compares them."""
+    return name.replace("\\", "/").lower()
+
+
+def _check_text(size: int) -> None:
+    if size > limits.MAX_WORKBOOK_TEXT_BYTES:
+        limit = limits.MAX_WORKBOOK_TEXT_BYTES // limits.MIB
+        raise too_large(f"The workbook's cells hold over {limit} MiB of text. Save it as CSV.")
+
+
+def _shared_sizes(archive: ZipFile) -> Sequence[int]:
+    sizes = array("L")
+
+    def visit(element: str, _attributes: dict[str, str]) -> None:
+        if element == "si":
+            sizes.append(0)
+        if len(sizes) > limits.MAX_WORKBOOK_CELLS:
+            raise ValueError("more texts than cells")
+
+    def text(text: str) -> None:
+        if sizes:
+            sizes[-1] += len(text.encode())
+
+    for part in archive.namelist():
+        if part_name(part) == "xl/sharedstrings.xml":
+            _walk(archive, part, visit, text)
+    return sizes
 
 
 def _sheet_parts(archive: ZipFile) -> dict[str, str]:
@@ -63,7 +120,11 @@ def _sheet_parts(archive: ZipFile) -> dict[str, str]:
             targets[attributes["Id"]] = posixpath.join("xl", attributes["Target"]).lstrip("/")
         elif element == "sheet":
             local = {local_name(name): value for name, value in attributes.items()}
+            if local["name"] in parts or targets[local["id"]] in parts.values():
+                raise ValueError("a sheet is listed twice")
             parts[local["name"]] = targets[local["id"]]
+            if len(parts) > limits.MAX_WORKBOOK_SHEETS:
+                raise too_large(f"The workbook has over {limits.MAX_WORKBOOK_SHEETS} sheets.")
 
     _walk(archive, "xl/_rels/workbook.xml.rels", visit)
     _walk(archive, "xl/workbook.xml", visit)
@@ -87,9 +148,11 @@ def _padded_styles(archive: ZipFile) -> dict[str, int]:
     return {str(style): digits_by_format.get(id_, 0) for style, id_ in enumerate(format_of_style)}
 
 
-def _walk(archive: ZipFile, part: str, visit: Callable[[str, dict[str, str]], None]) -> None:
-    parser = new_parser()
-    parser.StartElementHandler = lambda name, attributes: visit(local_name(name), attributes)
+def _walk(
+    archive: ZipFile, part: str, visit: Visit, text: Callable[[str], None] | None = None
+) -> None:
+    parser = new_parser(visit)
+    parser.CharacterDataHandler = text
     with archive.open(part) as xml:
         parser.ParseFile(xml)
 

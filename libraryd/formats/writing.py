@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 
@@ -10,7 +11,7 @@ from libraryd.formats.escaping import escape
 # Goes before the first chunk. Without it, Excel reads UTF-8 as the machine's code page.
 BYTE_ORDER_MARK = "\ufeff"
 
-LOAN_HEADER = ("card", "barcode", "title", "loaned_on", "due_on", "returned_on", "renewals", "fine")
+_NEGATIVE_AMOUNT = re.compile(r"-(0|[1-9][0-9]{0,9})(\.[0-9]{2,4})?")
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
@@ -28,6 +29,8 @@ def _cell(value: object) -> str:
             return "true" if value else "false"
         case int():
             return str(value)  # a negative number is not a formula
+        case str() if _NEGATIVE_AMOUNT.fullmatch(value):
+            return value
         case date():
             return value.isoformat()
         case _:

@@ -159,5 +159,16 @@ interface ImportReport {
   matched: number;
   rejected: number;
   problems: { row: number; message: string; rejected: boolean }[];
+  updated: number;
+  expired: number;
+  generated: number;
+  warnings: number;
+  encoding: string | null;
+  columns: Record<string, string>;
   unused_columns: string[];
+  sample: Record<string, string>[];
+  expiring: { name: string; card: string; group: string | null }[];
+  rejected_csv: string | null;
+  fields: string[];
+  headers: string[];
 }

@@ -43,34 +43,10 @@ class CopyService(Service):
         expect: Expected | None = None,
         **details: Any,
     ) -> CopyView:
-        async def decide(work: UnitOfWork) -> CopyView:
-            today = (await work.today()).date
-            check_seen_on(details.get("last_seen_on"), today)
-            facts = await work.lending.by_barcode(current_barcode, with_borrower=bool(status))
-            copy, loan = facts.copy, facts.open_loan
-            shown = view_of(copy, facts.title, loan)
-            check_etag(caller.if_match, recast(shown, EditableCopy), recast(shown, PublicCopy))
-            check_as_shown(facts, expect)
-            if (copy := replace(copy, **details)) != facts.copy:
-                work.record("copy_edited", copy)
-            if barcode and barcode != copy.barcode:
-                await _check_unused(work, [barcode])
-                work.record("copy_relabelled", copy, replaced=copy.barcode)
-                copy = replace(copy, barcode=barcode)
-            facts = replace(facts, copy=copy)
-            if status == "available":
-                lending.check_not_out(facts)
-                is_kept = (await take_in(work, facts, override=True)).hold
-                copy = replace(copy.seen(today), status="on_hold" if is_kept else status, **details)
-            elif status and status != copy.status:
-                await _take_out_of_stock(work, facts, status)
-                copy, loan = replace(copy, status=status, ended_hold_id=None), None
-            if copy.status == "on_hold" and not copy.for_loan:
-                copy = release(work, facts.title, copy)
-            work.copies.save(copy)
-            return view_of(copy, facts.title, loan)
-
-        return await self.transactions.change(caller, decide)
+        return await self.transactions.change(
+            caller,
+            lambda work: edit_copy(work, current_barcode, status, barcode, expect, **details),
+        )
 
     async def get(self, caller: Caller, barcode: str) -> CopyView:
         return await self.transactions.read(caller).copies.get(barcode)
@@ -79,6 +55,41 @@ class CopyService(Service):
         work = self.transactions.read(caller)
         await work.books.get(book_id)
         return await work.copies.of_book(book_id, page)
+
+
+async def edit_copy(
+    work: UnitOfWork,
+    current_barcode: str,
+    status: Literal[Gone, "available"] | None = None,
+    barcode: str | None = None,
+    expect: Expected | None = None,
+    **details: Any,
+) -> CopyView:
+    today = (await work.today()).date
+    check_seen_on(details.get("last_seen_on"), today)
+    facts = await work.lending.by_barcode(current_barcode, with_borrower=bool(status))
+    copy, loan = facts.copy, facts.open_loan
+    shown = view_of(copy, facts.title, loan)
+    check_etag(work.caller.if_match, recast(shown, EditableCopy), recast(shown, PublicCopy))
+    check_as_shown(facts, expect)
+    if (copy := replace(copy, **details)) != facts.copy:
+        work.record("copy_edited", copy)
+    if barcode and barcode != copy.barcode:
+        await _check_unused(work, [barcode])
+        work.record("copy_relabelled", copy, replaced=copy.barcode)
+        copy = replace(copy, barcode=barcode)
+    facts = replace(facts, copy=copy)
+    if status == "available":
+        lending.check_not_out(facts)
+        is_kept = (await take_in(work, facts, override=True)).hold
+        copy = replace(copy.seen(today), status="on_hold" if is_kept else status, **details)
+    elif status and status != copy.status:
+        await _take_out_of_stock(work, facts, status)
+        copy, loan = replace(copy, status=status, ended_hold_id=None), None
+    if copy.status == "on_hold" and not copy.for_loan:
+        copy = release(work, facts.title, copy)
+    work.copies.save(copy)
+    return view_of(copy, facts.title, loan)
 
 
 async def add_copies(

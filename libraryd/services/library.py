@@ -32,7 +32,7 @@ class LibraryService:
         self.exports = ExportService(transactions)
         self.history = HistoryService(transactions)
         self.holds = HoldService(transactions)
-        self.imports = ImportService(transactions)
+        self.imports = ImportService(transactions, books)
         self.keys = KeyService(transactions)
         self.ledger = LedgerService(transactions)
         self.loans = LoanService(transactions)

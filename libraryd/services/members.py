@@ -33,7 +33,7 @@ class MemberService(Service):
         expires_on: date | None = None,
         blocked: bool = False,
         pin: str | None = None,
-        **details: str | None,
+        **details: Any,
     ) -> MemberView:
         async def decide(work: UnitOfWork) -> MemberView:
             (member_id,), own_card = await work.members.next_ids(1), card or generated_code("M")
@@ -52,7 +52,10 @@ class MemberService(Service):
     async def edit(self, caller: Caller, member_id: int, changes: Mapping[str, Any]) -> MemberView:
         async def decide(work: UnitOfWork) -> MemberView:
             account = await work.members.get(member_id)
-            old, member = account.member, replace(account.member, **details)
+            old = account.member.on((await work.today()).date)
+            member = replace(old, **details)
+            if member.blocked != old.blocked:
+                member = replace(member, blocked_until=None)
             check_etag(caller.if_match, old)
             if member.card == old.card:
                 work.record("member_edited", member_id=member_id)

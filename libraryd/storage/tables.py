@@ -90,6 +90,14 @@ currency_decimals = Table(
     _required("decimals", Integer),
 )
 
+# The first release read less of a file's row, and the rows that it imported must still match.
+first_release = Table(
+    "first_release",
+    metadata,
+    Column("table_name", Code, primary_key=True),
+    _required("last_id", BigInteger),
+)
+
 keys = Table(
     "keys",
     metadata,
@@ -232,6 +240,7 @@ members = Table(
     Column("address", Text),
     Column("note", Text),
     _secret("pin_hash"),
+    Column("blocked_until", Date),
     info={"member": "id"},
 )
 member_is_known = members.c.card.is_not(None)

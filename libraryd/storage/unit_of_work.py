@@ -19,6 +19,7 @@ from libraryd.storage.repositories.exports import ExportRepository
 from libraryd.storage.repositories.guesses import GuessRepository
 from libraryd.storage.repositories.history import HistoryRepository
 from libraryd.storage.repositories.holds import HoldRepository
+from libraryd.storage.repositories.imports import ImportRepository
 from libraryd.storage.repositories.keys import KeyRepository
 from libraryd.storage.repositories.ledger import LedgerRepository
 from libraryd.storage.repositories.lending import LendingRepository
@@ -57,6 +58,7 @@ class UnitOfWork:
         self.guesses = GuessRepository(session)
         self.history = HistoryRepository(session)
         self.holds = HoldRepository(session)
+        self.imports = ImportRepository(session)
         self.keys = KeyRepository(session)
         self.ledger = LedgerRepository(session)
         self.lending = LendingRepository(session)

@@ -28,7 +28,14 @@ def test_import_reports_its_rows_as_text_or_json(database_url, tmp_path):
         stdin=file.read_bytes(),
         database_url=database_url,
     )
-    assert json.loads(piped.stdout) == {
+    assert dry.stderr.splitlines()[-4:-1] == [
+        "Encoding: utf-8",
+        "Columns: title='Werk', barcode='barcode'",
+        "Read: title='Emma', barcode='007'",
+    ]
+    report = json.loads(piped.stdout)
+    assert report == report | {
+        "columns": {"title": "Werk", "barcode": "barcode"},
         "created": 1,
         "matched": 0,
         "rejected": 1,
@@ -57,6 +64,14 @@ async def export(desk, kind):
 async def test_an_export_reads_back_unchanged(desk, open_desk, clock, database_url, databases):
     await desk.add_book("001", "002", "=3", title='=1+1, "红楼梦"\nII', isbn="0441172717", year=-50)
     await desk.add_book(title="Not bought yet", author="@home", barcodes=[])
+    shelved = {"subjects": ["a; b", "c|d;"], "series": "=S", "format": "Hardback"}
+    twin = await desk.add_book("a4", title="Le\xa0Café", **shelved)
+    await desk.add_book("A4", title="Le\xa0Café", other_titles=["Kim"])
+    await desk.add_book("5", "6", title="Le\xa0Café", **shelved)
+    details = {"price": 450, "for_loan": False, "type": "Kit", "location": "Hall", "note": "-3"}
+    await desk.send_ok("POST", f"/v1/books/{twin['id']}/copies", barcode="7", **details)
+    await desk.add_member("m", "Class 4B", group="4B", phone="+44 1", address="1 Lane\nEly")
+    await desk.add_member("M", expires_on="9999-12-31")
     await desk.add_member("007", "-Pip", email="pip@example.org", expires_on="2030-01-02")
     await desk.add_member("gone", category="Class 4")
     await desk.add_member("1.0", blocked=True, category="Class 4")
@@ -66,6 +81,10 @@ async def test_an_export_reads_back_unchanged(desk, open_desk, clock, database_u
     await desk.send_ok("DELETE", await member_path(desk, "gone"))
     await desk.lend("007", "002")
     await renew(desk, await desk.lend("007", "001"))
+    await desk.lend("m", "a4")
+    for card, title in [("M", "Café"), ("007", "Café"), ("m", "bought")]:
+        await desk.place_hold(card, (await desk.items("/v1/books", q=title))[0])
+    await desk.take_back("a4")
     clock.set("2026-01-21")
     await mark(desk, "002", "lost")
     await mark(desk, "=3", "withdrawn")
@@ -77,10 +96,12 @@ async def test_an_export_reads_back_unchanged(desk, open_desk, clock, database_u
 
     with databases.new() as url:
         other = await open_desk(database_url=url)
-        for kind, rows in [("books", 4), ("members", 2), ("loans", 4)]:
+        kinds = {"books": 9, "members": 4, "loans": 5, "holds": 3, "balances": 1}
+        for kind, rows in kinds.items():
             assert counts(await upload(other, kind, await export(desk, kind))) == (rows, 0, 0)
-        for kind in ("books", "members", "loans"):
+        for kind, rows in kinds.items():
             assert await export(other, kind) == await export(desk, kind)
+            assert counts(await upload(desk, kind, await export(desk, kind))) == (0, rows, 0)
         await other.app.close()
 
 

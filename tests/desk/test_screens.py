@@ -127,8 +127,8 @@ def test_setting_up_a_new_library(open_page, empty_library, tmp_path):
     file = tmp_path / "books.csv"
     file.write_text("Thing,barcode\nEmma,B1\n")
     page.get_by_label("File", exact=True).set_input_files(file)
-    page.get_by_text("More options").click()
-    page.get_by_label("Columns").fill("title=Thing")
+    librarian.press("Check the file")
+    page.get_by_label("Thing").select_option("Title")
     librarian.press("Check the file")
     expect(view).to_contain_text("To add 1")
     file.write_text("Thing,barcode,isbn\nEmma,B1,123\nHeidi,B2,\n,B3,\n")

@@ -2,7 +2,6 @@ from datetime import date
 
 import pytest
 
-from libraryd.formats.reading import read_loans
 from tests.formats.files import loans, refusal
 
 
@@ -36,7 +35,7 @@ def test_a_later_row_settles_the_order(proof, meaning):
 
 @pytest.mark.parametrize("other", ["2026-04-13", "31/02/2026"])
 def test_an_order_that_nothing_settles_is_asked_for(other):
-    error = refusal(due_on(other, "03/04/2026"), read_loans)
+    error = refusal(due_on(other, "03/04/2026"), "loans")
     assert error.code == "dates_ambiguous"
     assert 'row 3, due "03/04/2026"' in error.message
     assert "--date-order" in error.message
@@ -48,7 +47,7 @@ def test_a_date_that_reads_the_same_both_ways_needs_no_order():
 
 def test_mixed_orders_are_refused_until_one_is_chosen():
     text = due_on("13/04/2026", "04/13/2026", "03/04/2026")
-    assert refusal(text, read_loans).code == "dates_ambiguous"
+    assert refusal(text, "loans").code == "dates_ambiguous"
     wrong, _, settled = loans(text, date_order="month-first")
     assert wrong.message == "due is not a month-first date"
     assert settled.due_on == date(2026, 3, 4)

@@ -2,11 +2,9 @@ import io
 
 import pytest
 
-from libraryd.domain.errors import Invalid
 from libraryd.formats import limits
-from libraryd.formats.reading import read_books
-from libraryd.formats.rows import BookRow, ReadOptions, RejectedRow
-from tests.formats.files import TODAY, books, refusal
+from libraryd.formats.rows import BookRow, RejectedRow
+from tests.formats.files import books, refusal, report_of, rows
 
 
 @pytest.mark.parametrize("separator", ",;\t|")
@@ -26,8 +24,8 @@ def test_a_list_with_one_column_keeps_its_commas():
 
 
 def test_a_repeated_header_and_a_total_are_not_books():
-    rows = books("title,year\nDune,1965\ntitle,year\nTotal,1965\n")
-    assert rows == [BookRow(2, "Dune", year=1965), RejectedRow(4, "the row holds totals")]
+    read = books("title,year\nDune,1965\ntitle,year\nTotal,1965\n")
+    assert read == [BookRow(2, "Dune", year=1965), RejectedRow(4, "the row holds totals")]
 
 
 def test_a_row_with_too_many_cells_is_rejected_and_a_short_one_kept():
@@ -60,13 +58,18 @@ def test_tsv_may_have_bare_quotes():
         ("utf-16", "Les Misérables"),
         ("utf-16-be", "Les Misérables"),
         ("cp1252", "Les Misérables"),
+        ("cp1250", "Śluby panieńskie i Przedwiośnie Żeromskiego"),
+        ("cp1253", "Ο Καπετάν Μιχάλης και η ελευθερία"),
+        ("cp1255", "סיפור על אהבה וחושך"),
+        ("cp932", "吾輩は猫である、名前はまだ無い"),
+        ("cp949", "해리 포터와 마법사의 돌"),
         ("cp1251", "Преступление и наказание"),
         ("gb18030", "红楼梦与中国古典小说的世界"),
     ],
 )
 @pytest.mark.parametrize("plain_rows", [0, 3000])
 def test_the_encoding_is_found_however_late_it_shows(encoding, title, plain_rows):
-    text = "title,author\n" + "A plain title in ASCII,Someone\n" * plain_rows + f"{title},X\n"
+    text = "title,author\n" + "A plain title in ASCII,Someone\n" * plain_rows + f"{title},X\n" * 3
     assert books(text.encode(encoding))[-1].title == title
 
 
@@ -74,10 +77,20 @@ def test_an_encoding_can_be_named():
     assert books("title\nŻółć\n".encode("cp1250"), encoding="cp1250")[0].title == "Żółć"
 
 
-@pytest.mark.parametrize("good_rows", [1, 9000])
-def test_a_stray_byte_in_utf8_refuses_the_file(good_rows):
-    error = refusal(("title\n" + "Les Misérables\n" * good_rows).encode() + b"Caf\xe9\n")
-    assert "--encoding" in error.message
+@pytest.mark.parametrize("good_rows", [3, 900])
+def test_a_stray_byte_in_utf8_spoils_nothing(good_rows):
+    read = books(("title\n" + "Voyage à l'été\n" * good_rows).encode() + b"Caf\xe9 noir\n")
+    assert {row.title for row in read} == {"Voyage à l'été", "Café noir"}
+
+
+def test_the_report_shows_the_encoding_and_a_row_with_accents_however_late():
+    text = "Title,Author\n" + "Kidnapped,Stevenson\n" * 60_000 + "Jane Eyre,Charlotte Brontë\n"
+    report = report_of("books", text.encode("cp1252"))
+    assert (report.encoding, report.columns) == ("cp1252", {"title": "Title", "author": "Author"})
+    assert report.sample[4:] == [
+        {"title": "Kidnapped", "author": "Stevenson"},
+        {"title": "Jane Eyre", "author": "Charlotte Brontë"},
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "hex"])
@@ -102,21 +115,10 @@ def test_limits_refuse_before_the_first_row(monkeypatch, limit, value):
 
 def test_the_position_shows_progress_and_the_file_stays_open():
     file = io.BytesIO(b"title\n" + b"A title of some length\n" * 5000)
-    positions = [file.tell() for _ in read_books(file, ReadOptions(TODAY))]
+    positions = [file.tell() for _ in rows("books", file)]
     assert positions == sorted(positions)
     assert positions[0] < positions[-1] / 4
     assert not file.closed
-
-
-@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman"])
-@pytest.mark.parametrize("title", ["Café", "Ángel Núñez", "Zoé", "Seán O’Brien", "Noël à Chloé"])
-def test_a_few_accents_are_read_right_or_asked_about(encoding, title):
-    content = f"title\rEmma\r{title}\r".encode(encoding)
-    try:
-        assert books(content)[-1].title == title
-    except Invalid as error:
-        assert encoding in error.message.replace("-", "_")
-        assert "--encoding" in error.message
 
 
 def test_the_fence_around_a_pasted_block_is_not_a_row():

@@ -1,6 +1,7 @@
-from libraryd.formats.reading import read_loans
-from libraryd.formats.rows import BookRow
-from tests.formats.files import books, refusal
+import pytest
+
+from libraryd.formats.rows import BookRow, MemberRow, SkippedRow
+from tests.formats.files import book, books, members, refusal, report_of
 
 
 def test_goodreads():
@@ -13,7 +14,7 @@ def test_goodreads():
 
 def test_librarything():
     text = "Title\tPrimary Author\tDate\tBarcode\tISBN\nDune\tHerbert, F.\t1965\t07\t[0441172717]\n"
-    assert books(text) == [BookRow(2, "Dune", "Herbert, F.", "9780441172719", 1965, ("07",))]
+    assert books(text) == [book(2, "Dune", "Herbert, F.", "9780441172719", 1965, barcodes=("07",))]
 
 
 def test_a_column_named_date_is_not_otherwise_the_year():
@@ -27,9 +28,9 @@ def test_a_chosen_column_wins_and_serves_no_other_field():
 
 
 def test_a_missing_column_lists_the_headers_and_the_option():
-    error = refusal("Nos livres\nTitre;Auteur\nDune;Herbert\n")
+    error = refusal("Kirjat\nNimeke;Tekijä\nDune;Herbert\n")
     assert error.code == "column_missing"
-    assert "'Titre', 'Auteur'" in error.message
+    assert "'Nimeke', 'Tekijä'" in error.message
     assert "--column title=HEADER" in error.message
 
 
@@ -39,8 +40,100 @@ def test_a_chosen_column_must_exist():
 
 def test_only_known_fields_take_a_column():
     assert refusal("title\n", columns={"colour": "title"}).code == "field_unknown"
-    assert refusal("card,barcode,x\n", read_loans, columns={"fine": "x"}).code == "field_unknown"
+    assert refusal("card,barcode,x\n", "loans", columns={"fine": "x"}).code == "field_unknown"
 
 
 def test_a_header_alone_yields_nothing():
     assert books("title,author\n") == []
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Titre;Auteur;Année;Code-barres",
+        "Titel;Verfasser;Jahr;Mediennummer",
+        "TITULO;AUTOR;AÑO;Código de barras",
+        "Título;Autores;Ano;Tombo",
+    ],
+)
+def test_books_in_other_languages(header):
+    read = books(f"Art;{header}\nBook;Kim;Kipling;1901;7\n")
+    assert read == [book(2, "Kim", "Kipling", None, 1901, barcodes=["7"])]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Prénom,Nom,Classe,Carte",
+        "Vorname,Name,Klasse,Ausweis",
+        "Nombre,Apellidos,Curso,Carné",
+        "Nome,Sobrenome,Turma,Matrícula",
+        "givenName,familyName,grades,sourcedId",
+    ],
+)
+def test_members_in_other_languages(header):
+    assert members(f"{header}\nAya,Ito,5B,7\n") == [MemberRow(2, "Aya Ito", "7", {"group": "5B"})]
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "shown"),
+    [
+        ("books", "Laji,Nimeke,Tekijä\nBook,Kim,Kipling\nBook,Emma,Austen\n", "'Laji', 'Nimeke'"),
+        ("books", "Laji,Nimeke,Tila\nDVD,Up,\nBook,Kim,Withdrawn\n", "'Laji', 'Nimeke'"),
+        ("books", "Book,Kim,Kipling\nDVD,Up,Docter\n", "'Book', 'Kim'"),
+        ("books", "Kenttä,Arvo\nTitle,Kim\nKieli,en\n", "'Kenttä', 'Arvo'"),
+        ("books", "41,Kim,Kipling\n42,Emma,Austen\n", "'41', 'Kim'"),
+        ("members", "Nimi,Rooli\nAya,Student\nBo,Student\n", "'Nimi', 'Rooli'"),
+    ],
+)
+def test_a_header_in_doubt_is_refused_with_the_first_row(kind, text, shown):
+    error = refusal(text, kind)
+    assert error.code == "column_missing"
+    assert shown in error.message
+    assert "--no-header" in error.message
+
+
+def test_columns_by_position():
+    by_position = {"barcode": "#1", "title": "#2"}
+    text = "41;I, Robot;Asimov\n42;Title;Anon\n"
+    assert books(text, no_header=True, columns=by_position) == [
+        book(1, "I, Robot", barcodes=["41"]),
+        book(2, "Title", barcodes=["42"]),
+    ]
+    assert report_of("books", text, no_header=True, columns=by_position).unused_columns == ["#3"]
+    assert books("Nro,Nimeke\n41,Book\n", columns=by_position) == [book(2, "Book", barcodes=["41"])]
+    assert "no column for title" in refusal(text, no_header=True).message
+    assert 'headed "#9"' in refusal(text, no_header=True, columns={"title": "#9"}).message
+
+
+def test_a_column_can_be_left_out_and_one_without_a_header_is_named():
+    text = "title,author,\nKim,Kipling,torn\n"
+    assert report_of("books", text, columns={"author": ""}).unused_columns == ["author", "#3"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Robins,\nName,Card\nAya,1\n,\nWrens,\nNAME,card\nBo,2\n",
+        "Robins\nMs Ode\nName,Card\nAya,1\nWrens\nMr Lind\nCard,Pupil\n2,Bo\n",
+        "Name,Card\nClass 4A,\nAya,1\nYear 5,\nBo,2\n",
+    ],
+)
+def test_stacked_class_lists(text):
+    read = members(text)
+    assert [(row.name, row.card) for row in read if not isinstance(row, SkippedRow)] == [
+        ("Aya", "1"),
+        ("Bo", "2"),
+    ]
+    assert any(isinstance(row, SkippedRow) for row in read)
+
+
+def test_a_member_without_a_card_at_the_foot_of_a_page_is_no_heading():
+    assert [row.name for row in members("Name,Card\nAya,\nName,Card\nBo,\n")] == ["Aya", "Bo"]
+
+
+def test_a_password_is_neither_shown_nor_stored():
+    text = "name,Password\nAya,hunter2\n"
+    assert "hunter2" not in repr(report_of("members", text)) + repr(members(text))
+    for header in ("Password", "#2"):
+        assert refusal(text, "members", columns={"note": header}).code == "column_secret"

@@ -2,9 +2,8 @@ import pytest
 from pymarc import record_to_xml
 
 from libraryd.formats import limits
-from libraryd.formats.reading import read_members
-from libraryd.formats.rows import BookRow, RejectedRow
-from tests.formats.files import books, marc_record, refusal
+from libraryd.formats.rows import BookRow, CopyRow, RejectedRow
+from tests.formats.files import book, books, marc_record, refusal, report_of
 
 DUNE = marc_record("245 $aDune.")
 
@@ -34,10 +33,12 @@ def test_a_record_becomes_a_book(encode):
         "245 $aE\u0301te\u0301$h[sound recording] :$bpoems /$cby someone.",
         "260 $cc1977.",
         "852 $p0001",
-        "952 $00$10$p0002",
+        "952 $p0002",
     )
     assert books(encode(record)) == [
-        BookRow(1, "Été : poems", "Le Guin, Ursula K.", "9780441172719", 1977, ("0001", "0002"))
+        book(
+            1, "Été : poems", "Le Guin, Ursula K.", "9780441172719", 1977, barcodes=("0001", "0002")
+        )
     ]
 
 
@@ -54,8 +55,8 @@ def test_kohas_lost_copies_are_never_made_available():
     lost = marc_record("245 $aDune", "952 $11$p1")
     mixed = marc_record("245 $aKim", "952 $01$p2", "952 $p3")
     first, second = books(binary(lost, mixed))
-    assert (first.barcodes, first.status) == (("1",), "lost")
-    assert (second.barcodes, second.status, len(second.warnings)) == (("3",), "available", 1)
+    assert first.copies == (CopyRow("1", "lost"),)
+    assert second.copies == (CopyRow("2", "withdrawn"), CopyRow("3"))
 
 
 @pytest.mark.parametrize("title", [b"po\xe2esies", "poésies".encode()])
@@ -96,4 +97,121 @@ def test_the_row_limit_applies(encode, monkeypatch):
 
 @both_formats
 def test_marc_holds_no_members(encode):
-    assert "members need CSV" in refusal(encode(DUNE), read_members).message
+    assert "members need CSV" in refusal(encode(DUNE), "members").message
+
+
+def read(*lines, **options):
+    (row,) = books(binary(marc_record(*lines)), **options)
+    return row
+
+
+SHELVED = {"call_number": "598 FIN", "location": "Hall", "price": 1295}
+
+
+@pytest.mark.parametrize(
+    ("lines", "status", "others"),
+    [
+        (["852 $aMAIN$bHall$h598$iFIN$pT 1$9p12.95$xFSC@aRegular@c20200101"], None, {}),
+        (
+            ["852 $bHall$k598$hFIN$pT 1$91295$xFSC@aKit$zTorn"],
+            None,
+            {"type": "Kit", "note": "Torn"},
+        ),
+        (["852 $cHall$h598$iFIN", "876 $pT 1$c12.95$jMissing"], "lost", {}),
+        (
+            ["852 $82$hX", "852 $81$cHall$h598 FIN", "876 $81.1$pT 1$c12.95$hIn-library use only"],
+            None,
+            {"for_loan": False, "note": "In-library use only"},
+        ),
+        (
+            ["852 $bBR1$cHall$j598 FIN$gkit$pT 1$y12.95$xnoncirculating$xvisible$zChecked out"],
+            "available",
+            {"type": "kit", "for_loan": False},
+        ),
+        (["949 $a598$bFIN$iT 1$lHall$p12.95$sm$m3 discs"], "lost", {"note": "3 discs"}),
+        (["949 $a598 FIN$iT 1$lHall$p12.95$so"], None, {"for_loan": False}),
+        (
+            ["949 $a598 FIN$v2$wDEWEY$iT 1$kHall$lHall$mMAIN$p12.95$rN$o.NOTE. Torn"],
+            None,
+            {"for_loan": False, "note": "vol. 2; Torn"},
+        ),
+        (
+            ["952 $00$10$71$aMAIN$cHall$o598 FIN$pT 1$g9.00$v12.95$yREF"],
+            "available",
+            {"type": "REF", "for_loan": False},
+        ),
+        (["995 $eHall$fT 1$k598 FIN$op$p12,95"], None, {}),
+    ],
+)
+def test_each_systems_holdings(lines, status, others):
+    row = read("245 $aOwls", *lines)
+    assert (row.copies, row.warnings) == ((CopyRow("T 1", status, SHELVED | others),), ())
+
+
+def test_a_copy_is_one_copy_in_however_many_fields_and_a_price_of_0_is_unknown():
+    row = read("245 $aOwls", "852 $h598$p1", "949 $i1$lHall$p0.00", "949 $a*recs=b;", "952 $oX")
+    assert row.copies == (
+        CopyRow("1", None, {"call_number": "598", "location": "Hall"}),
+        CopyRow(None, None, {"call_number": "X"}),
+    )
+
+
+def test_other_holdings_are_named_and_can_be_mapped():
+    lines = ("082 $a598", "245 $aOwls", "960 $b1$qHall", "960 $b2$qAttic")
+    report = report_of("books", binary(marc_record(*lines)))
+    assert report.unused_columns == ["960 $b", "960 $q"]
+    columns = {"barcode": "960b", "location": "960 $q", "call_number": "082a"}
+    assert read(*lines, columns=columns).copies == (
+        CopyRow("1", None, {"location": "Hall", "call_number": "598"}),
+        CopyRow("2", None, {"location": "Attic", "call_number": "598"}),
+    )
+    assert "999i" in refusal(binary(DUNE), columns={"barcode": "Barcode"}).message
+
+
+@both_formats
+def test_names_scripts_subjects_and_dates(encode):
+    record = marc_record(
+        "LDR gm",
+        "007 vd cvaizq",
+        "100 $aHenry$bVIII,$cKing of England,$d1491-1547.",
+        "245 $6880-01$a\x98The \x9cletters of {u12E8}{u12E8}.",
+        "264.4 $c©1988",
+        "264.1 $c1990.",
+        "490 $aRoyal papers ;$v3",
+        "650 $aKings; queens$xLetters.",
+        "700 $aQuill, Tove,$eeditor.",
+        "700 $aMore, Thomas.$tUtopia.",
+        "880 $6245-01/(2/r$a\u200fמכתבים.",
+    )
+    assert books(encode(record)) == [
+        book(
+            *(1, "The letters of የየ", "Henry VIII, King of England; Quill, Tove", None, 1990),
+            format="dvd",
+            subjects=("Kings; queens -- Letters",),
+            series="Royal papers",
+            other_titles=("מכתבים",),
+        )
+    ]
+    assert read("245 $aKim", "264.4 $c©1988").year is None
+
+
+def test_unimarc():
+    lines = ["010 $a0-441-17271-7", "200 $a<<Le >>phare$eroman$fOde Finch", "210 $d2011"]
+    lines += ["225 $aMarais", "606 $aPhares$yFrance", "700 $aFinch$bOde", "995 $f61"]
+    assert read(*lines) == book(
+        *(1, "Le phare : roman", "Finch, Ode", "9780441172719", 2011),
+        barcodes=["61"],
+        subjects=("Phares -- France",),
+        series="Marais",
+    )
+
+
+@pytest.mark.parametrize(("character_set", "title"), [("0103", "Noël"), ("    ", None)])
+def test_unimarcs_own_character_set_is_never_taken_for_marc8(character_set, title):
+    data = binary(marc_record(f"100 $a{'0' * 26}{character_set}", "200 $aNo?el"))
+    (row,) = books((data[:9] + b" " + data[10:]).replace(b"?", b"\xc8"))
+    assert getattr(row, "title", None) == title
+
+
+def test_deep_xml_is_refused():
+    assert refusal(b"<collection>" + b"<record>" * 200).code == "file_too_large"

@@ -5,6 +5,9 @@ import pytest
 from libraryd.formats.rows import MemberRow, RejectedRow
 from tests.formats.files import members
 
+BLOCKED = {"blocked": True, "blocked_until": None}
+FREE = {"blocked": False, "blocked_until": None}
+
 
 def test_koha():
     text = (
@@ -13,14 +16,16 @@ def test_koha():
         "008,Null,Bo,,PT,9999-12-31,2020-01-01\n"
     )
     assert members(text) == [
-        MemberRow(2, "Aya Ito", "007", None, "ST", date(2027, 1, 31), blocked=True),
-        MemberRow(3, "Bo Null", "008", None, "PT"),
+        MemberRow(
+            2, "Aya Ito", "007", {"category": "ST", "expires_on": date(2027, 1, 31)} | BLOCKED
+        ),
+        MemberRow(3, "Bo Null", "008", {"category": "PT", "expires_on": None} | FREE),
     ]
 
 
 def test_evergreen_with_two_email_columns():
     text = "family_name,first_given_name,email,barred,passwd,email\nIto,Aya,,t,pw,a@example.org\n"
-    assert members(text) == [MemberRow(2, "Aya Ito", email="a@example.org", blocked=True)]
+    assert members(text) == [MemberRow(2, "Aya Ito", None, {"email": "a@example.org"} | BLOCKED)]
 
 
 @pytest.mark.parametrize("name", ["Aya", "Aya Ito"])
@@ -30,7 +35,7 @@ def test_name_beside_surname(name):
 
 def test_a_bad_email_is_left_out_without_being_quoted():
     (member,) = members("name,email\nAya,aya at home\n")
-    assert member.email is None
+    assert member.details == {}
     assert member.warnings == (
         "email must be one address, such as name@example.org, so it was left out",
     )
@@ -42,3 +47,31 @@ def test_rejections_name_the_column_and_not_the_member():
         RejectedRow(3, "card was saved as a number, not as text, and may have lost digits"),
         RejectedRow(4, "blocked must be true or false"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "block"),
+    [
+        ("0,2026-07-01", {"blocked": True, "blocked_until": date(2026, 7, 1)}),
+        ("1,2026-07-01", BLOCKED),
+        ("1,", BLOCKED),
+        ("0,", {}),
+    ],
+)
+def test_kohas_lost_cards_and_suspensions(cells, block):
+    assert members(f"surname,cardnumber,lost,debarred\nIto,7,{cells}\n")[0].details == block
+
+
+def test_class_and_contact():
+    header = "name,Grade,Homeroom,mobile,phone,streetnumber,address,city,zipcode,borrowernotes"
+    assert members(f"{header}\nAya,5,5B,555 01,,12,Marsh Lane,Ely,CB7,Large print\n")[
+        0
+    ].details == {
+        "group": "5B",
+        "phone": "555 01",
+        "address": "12 Marsh Lane, Ely, CB7",
+        "note": "Large print",
+    }
+    assert members("name,Class\nAya,5B\n", columns={"category": "Class"})[0].details == {
+        "category": "5B"
+    }

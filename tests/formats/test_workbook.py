@@ -7,7 +7,7 @@ import xlsxwriter
 
 from libraryd.formats import limits
 from libraryd.formats.rows import BookRow, LoanRow
-from tests.formats.files import books, loans, refusal, workbook
+from tests.formats.files import book, books, loans, refusal, workbook
 
 
 def test_numbers_read_as_they_are_shown():
@@ -19,8 +19,8 @@ def test_numbers_read_as_they_are_shown():
         [None, "Dune", 9780441172719, None, 39074500724638],
     ]
     assert books(workbook(Books=rows)) == [
-        BookRow(4, "1984", None, "9780441172719", 1949, ("000042",)),
-        BookRow(5, "Dune", None, "9780441172719", None, ("39074500724638",)),
+        book(4, "1984", None, "9780441172719", 1949, barcodes=("000042",)),
+        book(5, "Dune", None, "9780441172719", None, barcodes=("39074500724638",)),
     ]
 
 
@@ -51,8 +51,8 @@ def test_two_like_sheets_are_refused_unless_one_is_hidden():
 
 def test_a_stray_cell_in_the_far_corner_is_refused_before_loading():
     file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as written:
+        sheet = written.add_worksheet()
         sheet.write("A1", "title")
         sheet.write("Z200000", "stray")
     assert refusal(file.getvalue()).code == "file_too_large"
@@ -73,3 +73,17 @@ def other_archive():
 @pytest.mark.parametrize("build", [other_archive, lambda: workbook(Books=[["title"]])[:900]])
 def test_a_damaged_workbook_or_other_archive_is_refused(build):
     assert refusal(build()).code == "file_unreadable"
+
+
+def test_one_long_text_shared_by_many_cells_is_refused_before_loading():
+    content = workbook(Books=[["title"], *[["x" * 32_767]] * 2100])
+    assert "MiB of text" in refusal(content).message
+
+
+def test_a_part_that_understates_its_size_is_measured(monkeypatch):
+    file = io.BytesIO(workbook(Books=[["title"]]))
+    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", " " * 100_000)
+        archive.getinfo("xl/padding.xml").file_size = 1
+    monkeypatch.setattr(limits, "MAX_WORKBOOK_UNPACKED_BYTES", 50_000)
+    assert refusal(file.getvalue()).code == "file_too_large"

@@ -7,18 +7,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from libraryd.domain import fields
-from libraryd.formats.rows import BookRow
-from libraryd.formats.writing import BYTE_ORDER_MARK, LOAN_HEADER, csv_text
+from libraryd.formats import layouts
+from libraryd.formats.rows import BookRow, CopyRow
+from libraryd.formats.writing import BYTE_ORDER_MARK, csv_text
 from tests.formats.files import books, loans, members
 
-BOOK_HEADER = ("title", "author", "isbn", "year", "barcode", "status")
-MEMBER_HEADER = ("name", "card", "email", "category", "expires_on", "blocked")
+BOOK_HEADER, MEMBER_HEADER, LOAN_HEADER = (
+    layout.exported.split(",") for layout in (layouts.BOOKS, layouts.MEMBERS, layouts.LOANS)
+)
 
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
 
 awkward = st.sampled_from([*"'\"=+-@;,|\t\r\n ＝", '="', "1.0", "1E+9", "NULL", "#N/A", "Total"])
 pieces = st.lists(awkward | st.characters(codec="utf-8", exclude_characters="\0"), max_size=6)
-texts = pieces.map("".join).map(str.strip).filter(bool)
+texts = pieces.map("".join).map(lambda text: fields.optional_text(text, 100)).filter(bool)
 codes = texts.filter(str.isprintable)
 days = st.dates(fields.FIRST_DAY, fields.LAST_DAY)
 
@@ -61,7 +63,7 @@ def test_no_cell_is_a_formula_whichever_separator_opens_it(row, separator):
 )
 def test_books_read_back_unchanged(rows):
     assert books(export(BOOK_HEADER, rows)) == [
-        BookRow(number, *book, (barcode,), status)
+        BookRow(number, *book, {}, (CopyRow(barcode, status),))
         for number, (*book, barcode, status) in enumerate(rows, 2)
     ]
 
@@ -73,7 +75,8 @@ def test_books_read_back_unchanged(rows):
     )
 )
 def test_members_read_back_unchanged(rows):
-    assert [astuple(member)[1:-1] for member in members(export(MEMBER_HEADER, rows))] == rows
+    read = members(export(MEMBER_HEADER, rows))
+    assert [(m.name, m.card, *map(m.details.get, MEMBER_HEADER[2:6])) for m in read] == rows
 
 
 @quick

@@ -5,7 +5,16 @@ from libraryd.storage.tables import metadata
 from tests.support.lending import member_path, stock
 
 # A table that is about neither members nor what they do. Any other must be in the export.
-IMPERSONAL = {"sweeps", "staff", "policy", "currency_decimals", "keys", "books", "copies"}
+IMPERSONAL = {
+    "sweeps",
+    "staff",
+    "policy",
+    "currency_decimals",
+    "first_release",
+    "keys",
+    "books",
+    "copies",
+}
 ONLY_COUNTS = {"guesses", "versions", "daily_loans", "loan_totals", "uncounted_loans"}
 
 

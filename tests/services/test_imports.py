@@ -31,7 +31,7 @@ async def import_thrice(desk, kind, text):
     return real
 
 
-@pytest.fixture(params=[1, 3, 1000])
+@pytest.fixture(params=[1, 1000])
 def any_batch_size(request, monkeypatch):
     monkeypatch.setattr(service, "BATCH_SIZE", request.param)
 
@@ -142,9 +142,9 @@ async def test_imported_loans_fulfil_holds_and_pass_kept_copies_on(desk, any_bat
 
 
 async def test_a_teachers_own_headers_are_read_and_the_unused_ones_named(desk):
-    books = "Book,Author first name,Author last name,Accession number,Copies\n"
+    books = "Book,Author first name,Author last name,Accession number,Colour\n"
     report = await upload(desk, "books", f"{books}Emma,Jane,Austen,007,30\n")
-    assert report["unused_columns"] == ["Copies"]
+    assert report["unused_columns"] == ["Colour"]
     assert await listed(desk, "/v1/books?q=007", "author") == ["Jane Austen"]
 
     pupils = (

@@ -30,9 +30,10 @@ export class Problem extends Error {
    * @param {number} status
    * @param {Values} body
    */
-  constructor(status, { code, detail, errors = [], objections = [], retry_after: wait }) {
+  constructor(status, { code, detail, errors = [], objections = [], retry_after: wait, ...extensions }) {
     super();
     this.status = status;
+    this.extensions = /** @type {Values} */ (extensions);
     this.code = /** @type {string} */ (code);
     this.errors = /** @type {{field: string, message: string}[]} */ (errors);
     /** All that an override would lift. */

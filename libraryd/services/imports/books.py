@@ -1,125 +1,119 @@
-"""A row is a copy. It is matched by its barcode, or else by all its fields together.
+"""Feeds batches of books to `Stocking`, which decides them, and saves what it decided."""
 
-Without barcodes, the nth identical row is matched if the library has n copies of that book. So
-identical rows are further copies, and yet the same file adds nothing the second time.
-"""
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AsyncExitStack
+from functools import partial
+from typing import Any
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import BinaryIO
-
-from libraryd.domain.books import Book
+from libraryd.domain.books import Book, Copy
+from libraryd.domain.errors import Invalid, NotFound, Refused
 from libraryd.domain.transfer import Outcome
-from libraryd.formats.reading import read_books
-from libraryd.formats.rows import BookRow, ReadOptions, RejectedRow
-from libraryd.services.copies import add_copy
-from libraryd.services.imports.importer import Importer
+from libraryd.formats.rows import BookRow, NotRead, RejectedRow
+from libraryd.services.copies import add_copy, edit_copy
+from libraryd.services.imports.importer import Importer, Outcomes, Seen, in_any_case
+from libraryd.services.imports.stocking import Listed, Stocking, lending_changes
 from libraryd.storage.failures import Conflict
-from libraryd.storage.lookup import Lookup
-from libraryd.storage.repositories.books import BookRepository
+from libraryd.storage.repositories.imports import StoredBook
 from libraryd.storage.unit_of_work import UnitOfWork
 
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class _Listed(BookRow):
-    lookup: Lookup
-    first_named: list[str]  # the barcodes that no earlier row named
+_CHARACTERS_PER_ROW = 500  # a row with more text than this counts as several
 
 
-@dataclass(slots=True)
-class _Stock:
-    """One book, as the library has it and as the file adds to it."""
+class BookImporter(Importer[Listed]):
+    def prepare(self, read: Callable[[], Iterator[Any]]) -> Iterator[Listed | NotRead]:
+        return (Listed(row) if isinstance(row, BookRow) else row for row in read())
 
-    row: _Listed
-    listed: int  # copies that the file has named so far
-    copies: int
-    exists: bool
-    book_id: int | None = None
-    is_touched: bool = False
-    additions: list[tuple[str | None, _Listed]] = field(default_factory=list)
+    def weight(self, row: Listed) -> int:
+        return (len(row.book.copies) or 1) + len(row.lookup.words) // _CHARACTERS_PER_ROW
 
-    def match(self, row: _Listed, taken: dict[str, int]) -> Outcome:
-        key = row.lookup.fingerprint
-        new: list[str | None] = [barcode for barcode in row.first_named if barcode not in taken]
-        own = sum(taken.get(barcode, key) == key for barcode in row.first_named)
-        self.listed += own
-        if not row.barcodes and row.status != "no_copies":
-            self.listed += 1
-            # More than one is missing if an earlier row stood for a copy that a later one named.
-            new = [None] * (self.listed - self.copies)
-        if not new and (row.barcodes or self.exists):
-            return "matched" if own == len(row.first_named) else "matched_other"
-        self.additions += [(barcode, row) for barcode in new]
-        self.copies += len(new)
-        self.exists = self.is_touched = True
-        return "created"
+    async def take(self, rows: Sequence[Listed]) -> Outcomes:
+        changed, refused = await self._change_lending(rows) if self.update else (set(), {})
+        async with AsyncExitStack() as self._cache_entries:
+            decided = iter(await super().take([row for row in rows if row.row not in refused]))
+        outcomes: Outcomes = []
+        for row in rows:
+            outcome = refused.get(row.row) or next(decided)
+            if row.row in changed and isinstance(outcome, Outcome) and outcome.kind == "matched":
+                outcome = outcome._replace(kind="updated")
+            outcomes.append(outcome)
+        return outcomes
 
-
-class BookImporter(Importer[_Listed]):
-    @cached_property
-    def _unwritten(self) -> dict[int, int]:
-        """In a dry run, the copies that each book would have gained by now."""
-        return {}
-
-    def read(self, file: BinaryIO, options: ReadOptions) -> Iterator[_Listed | RejectedRow]:
-        for row in read_books(file, options):
-            yield row if isinstance(row, RejectedRow) else self._screen(row)
-
-    async def take(self, rows: Sequence[_Listed]) -> list[Outcome | RejectedRow]:
-        outcomes, stocks = await self._apply(lambda work: self._decide(work, rows))
-        for key, stock in stocks.items():
-            self._seen[key] = stock.listed
-            if self._dry_run and stock.is_touched:
-                self._unwritten[key] = self._unwritten.get(key, 0) + len(stock.additions)
-        return [*outcomes]
-
-    def _screen(self, row: BookRow) -> _Listed | RejectedRow:
-        details = (row.title, row.author, row.isbn, row.year)
-        lookup = BookRepository.lookup(*details)
-        fresh = self._claim(row.barcodes, lookup.fingerprint)
-        if fresh is None:
-            named = " or ".join(row.barcodes)
-            return RejectedRow(row.row, f"An earlier row gave barcode {named} to another book.")
-        copies = (row.barcodes, row.status)
-        return _Listed(row.row, *details, *copies, row.warnings, lookup=lookup, first_named=fresh)
-
-    async def _decide(
-        self, work: UnitOfWork, rows: Sequence[_Listed]
-    ) -> tuple[list[Outcome], dict[int, _Stock]]:
+    async def decide(self, work: UnitOfWork, rows: Sequence[Listed]) -> tuple[Outcomes, Seen]:
         await work.one_at_a_time("import")
-        stocks = {row.lookup.fingerprint: self._stock_so_far(row) for row in rows}
-        for known in await work.books.known(list(stocks)):
-            stock = stocks[known.fingerprint]
-            stock.copies += known.copies
-            if stock.book_id is None:
-                stock.book_id, stock.exists = known.id, True
-        taken = await work.copies.taken([code for row in rows for code in row.first_named])
-        outcomes = [stocks[row.lookup.fingerprint].match(row, taken) for row in rows]
-        if not self._dry_run:
-            await _save(work, list(stocks.values()))
-        return outcomes, stocks
+        stocking = Stocking(
+            rows,
+            await _stored_copies(work, rows),
+            await work.imports.titles({row.lookup.fingerprint for row in rows}),
+            await work.imports.early_titles({row.first_title for row in rows if row.first_title}),
+            self.tally,
+            update=self.update,
+            dry_run=self.dry_run,
+        )
+        outcomes = list(map(stocking.take, rows))
+        if not self.dry_run:
+            await self._save_edits(work, stocking)
+            await _save_additions(work, stocking)
+        return outcomes, stocking.seen
 
-    def _stock_so_far(self, row: _Listed) -> _Stock:
-        key, unwritten = row.lookup.fingerprint, self._unwritten
-        return _Stock(row, self._seen.get(key, 0), unwritten.get(key, 0), key in unwritten)
+    async def _change_lending(
+        self, rows: Sequence[Listed]
+    ) -> tuple[set[int], dict[int, RejectedRow]]:
+        """A new status bears on loans, holds and money, so each is made as at the desk."""
+        stored = await self.apply(partial(_stored_copies, rows=rows))
+        named = set(self.tally.get(key for row in rows for key in row.barcode_keys))
+        changed, refused = set(), {}
+        for row in rows:
+            for wanted, key in zip(row.labelled, row.barcode_keys, strict=True):
+                found = key not in named and stored.get(wanted.barcode or "")
+                named.add(key)
+                if found and (changes := lending_changes(found[0], wanted)):
+                    try:
+                        await self.apply(
+                            partial(edit_copy, current_barcode=found[0].barcode, **changes)
+                        )
+                        changed.add(row.row)
+                    except (NotFound, Refused, Invalid) as refusal:
+                        refused[row.row] = RejectedRow(row.row, refusal.sentence)
+        return changed, refused
+
+    async def _save_edits(self, work: UnitOfWork, stocking: Stocking) -> None:
+        for stored, book in stocking.edited_books.values():
+            work.imports.take(stored)
+            work.books.save(book)
+            work.record("book_edited", book_id=book.id)
+            await self._cache_entries.enter_async_context(self.cached_books.changing(book.id))
+        for stored, copy in stocking.edited_copies:
+            work.imports.take(stored)
+            work.copies.save(copy)
+            work.record("copy_edited", copy)
 
 
-async def _save(work: UnitOfWork, stocks: list[_Stock]) -> None:
-    stocks = [stock for stock in stocks if stock.is_touched]
+async def _stored_copies(
+    work: UnitOfWork, rows: Sequence[Listed]
+) -> dict[str, tuple[Copy, StoredBook]]:
+    barcodes = (copy.barcode for row in rows for copy in row.labelled)
+    is_exact = any(row.book.is_exported for row in rows[:1])
+    return await in_any_case(
+        barcodes, work.imports.copies, None if is_exact else work.copies.as_stored
+    )
+
+
+async def _save_additions(work: UnitOfWork, stocking: Stocking) -> None:
     today = await work.today()
-    known = [stock.book_id for stock in stocks if stock.book_id]
-    if len(titles := await work.holds.titles(known)) < len(known):
+    known = list({stock.stored.book.id for stock, _ in stocking.new_copies if stock.stored})
+    titles = await work.holds.titles(known) if known else {}
+    if len(titles) < len(known):
         raise Conflict  # one has just been deleted
-    book_ids = iter(await work.books.next_ids(sum(stock.book_id is None for stock in stocks)))
-    copy_ids = iter(await work.copies.next_ids(sum(len(stock.additions) for stock in stocks)))
-    for stock in stocks:
-        book_id, row = stock.book_id or next(book_ids), stock.row
-        if stock.book_id is None:
-            work.books.save(Book(book_id, row.title, row.author, row.isbn, row.year), row.lookup)
-        line = iter(titles[book_id].waiting if book_id in titles else ())
-        for barcode, row in stock.additions:
-            if row.status == "lost" or row.status == "withdrawn":
-                add_copy(work, next(copy_ids), book_id, barcode, None, today, row.status)
-            else:
-                add_copy(work, next(copy_ids), book_id, barcode, next(line, None), today)
+    book_ids = await work.books.next_ids(len(stocking.new_books))
+    for (stock, row), book_id in zip(stocking.new_books, book_ids, strict=True):
+        stock.new_id, book = book_id, row.book
+        identity = (book.title, book.author, book.isbn, book.year)
+        work.books.save(Book(book_id, *identity, **book.details), row.lookup)
+    lines = {book_id: iter(title.waiting) for book_id, title in titles.items()}
+    copy_ids = await work.copies.next_ids(len(stocking.new_copies))
+    for (stock, copy), copy_id in zip(stocking.new_copies, copy_ids, strict=True):
+        book_id = stock.stored.book.id if stock.stored else stock.new_id
+        status = copy.status or "available"
+        can_fill = book_id in lines and status == "available" and copy.details.get("for_loan", True)
+        next_in_line = next(lines[book_id], None) if can_fill else None
+        add_copy(work, copy_id, book_id, copy.barcode, next_in_line, today, status, **copy.details)

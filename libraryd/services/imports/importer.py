@@ -1,47 +1,91 @@
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from typing import BinaryIO, Generic, TypeVar
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from libraryd.domain.keys import Caller
+from libraryd.domain.lending import CopyFacts
+from libraryd.domain.members import Member
 from libraryd.domain.transfer import Outcome
-from libraryd.formats.rows import BookRow, LoanRow, MemberRow, ReadOptions, RejectedRow
+from libraryd.formats.rows import NotRead, RejectedRow
+from libraryd.services.imports.tally import Tally
+from libraryd.storage.caching_books import CachingBookRepository
 from libraryd.storage.transactions import Transactions
 from libraryd.storage.unit_of_work import UnitOfWork
 
-Row = TypeVar("Row", bound=BookRow | MemberRow | LoanRow)
+Row = TypeVar("Row")
 T = TypeVar("T")
 
+Outcomes: TypeAlias = list[Outcome | RejectedRow]
+Seen: TypeAlias = dict[int, int]  # the part of the tally that a batch needs, and then changes
 
+CREATED, MATCHED, UPDATED = Outcome("created"), Outcome("matched"), Outcome("updated")
+DIFFERS = Outcome(
+    "matched", "It is in the library with other details, which stay. To change them, use --update."
+)
+
+
+@dataclass
 class Importer(ABC, Generic[Row]):
     """Takes one file's rows, a batch at a time, and remembers what it needs between batches."""
 
-    def __init__(self, transactions: Transactions, caller: Caller, dry_run: bool) -> None:
-        self._transactions = transactions
-        self._caller = caller
-        self._dry_run = dry_run
-        self._seen: dict[int, int] = {}  # how often the file has named each thing so far
-        self._first_use: dict[int, int] = {}
+    transactions: Transactions
+    cached_books: CachingBookRepository
+    caller: Caller
+    tally: Tally
+    dry_run: bool
+    update: bool
 
-    @abstractmethod
-    def read(self, file: BinaryIO, options: ReadOptions) -> Iterator[Row | RejectedRow]:
+    def prepare(self, read: Callable[[], Iterator[Any]]) -> Iterator[Row | NotRead]:
         """Is run in a thread and ahead of `take`, so work that needs no database belongs here."""
+        return read()
+
+    def weight(self, row: Row) -> int:
+        """How much of a batch it fills."""
+        return 1
 
     @abstractmethod
-    async def take(self, rows: Sequence[Row]) -> list[Outcome | RejectedRow]:
-        """One outcome for each row."""
+    async def decide(self, work: UnitOfWork, rows: Sequence[Row]) -> tuple[Outcomes, Seen]:
+        """One outcome for each row, and what to remember if they are written."""
 
-    async def _apply(self, decide: Callable[[UnitOfWork], Awaitable[T]]) -> T:
+    async def take(self, rows: Sequence[Row]) -> Outcomes:
+        outcomes, seen = await self.apply(lambda work: self.decide(work, rows))
+        self.tally.update(seen)
+        return outcomes
+
+    async def apply(self, decide: Callable[[UnitOfWork], Awaitable[T]]) -> T:
         """A dry run makes the very same decisions, and never writes them."""
-        if self._dry_run:
-            return await decide(self._transactions.rehearsal(self._caller))
-        return await self._transactions.change(self._caller, decide)
+        if self.dry_run:
+            return await decide(self.transactions.rehearsal(self.caller))
+        return await self.transactions.change(self.caller, decide)
 
-    def _claim(self, codes: Sequence[str], fingerprint: int) -> list[str] | None:
-        """Those that the file names for the first time, or None if one went to something else."""
-        # Keyed by hash, since a million strings would take several times the memory.
-        if any(self._first_use.get(hash(code), fingerprint) != fingerprint for code in codes):
-            return None
-        fresh = [code for code in codes if hash(code) not in self._first_use]
-        for code in fresh:
-            self._first_use[hash(code)] = fingerprint
-        return fresh
+
+async def in_any_case(
+    codes: Iterable[str | None],
+    find: Callable[[list[str]], Awaitable[dict[str, T]]],
+    as_stored: Callable[[list[str]], Awaitable[dict[str, str]]] | None,
+) -> dict[str, T]:
+    """What each barcode or card stands for: the exact match, else the only one in any case."""
+    wanted = list(filter(None, codes))
+    found = await find(wanted)
+    if as_stored and (spellings := await as_stored([c for c in wanted if c not in found])):
+        others = await find(list(spellings.values()))
+        found |= {code: others[stored] for code, stored in spellings.items() if stored in others}
+    return found
+
+
+async def members_by_card(work: UnitOfWork, cards: Iterable[str | None]) -> dict[str, Member]:
+    return await in_any_case(cards, work.members.by_cards, work.members.as_stored)
+
+
+async def copies_by_barcode(
+    work: UnitOfWork, barcodes: Iterable[str | None]
+) -> dict[str, CopyFacts]:
+    async def find(wanted: list[str]) -> dict[str, CopyFacts]:
+        return {facts.copy.barcode: facts for facts in await work.lending.many(wanted)}
+
+    return await in_any_case(barcodes, find, work.copies.as_stored)
+
+
+def differences(record: object, values: Mapping[str, Any]) -> dict[str, Any]:
+    return {field: value for field, value in values.items() if getattr(record, field) != value}

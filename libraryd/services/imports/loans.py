@@ -5,11 +5,10 @@ is history: its fine was settled in the old system, and nothing is posted.
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from functools import cached_property, partial
-from typing import BinaryIO
+from functools import cached_property
 
 from libraryd.domain import lending
 from libraryd.domain.errors import Invalid, NotFound, Refused
@@ -19,11 +18,22 @@ from libraryd.domain.loans import Loan
 from libraryd.domain.members import Member
 from libraryd.domain.policy import Today
 from libraryd.domain.transfer import Outcome
-from libraryd.formats.reading import read_loans
-from libraryd.formats.rows import LoanRow, ReadOptions, RejectedRow
+from libraryd.formats.rows import LoanRow, RejectedRow
 from libraryd.services.circulation import hand_over
-from libraryd.services.imports.importer import Importer
+from libraryd.services.imports.importer import (
+    CREATED,
+    MATCHED,
+    Importer,
+    Outcomes,
+    Seen,
+    copies_by_barcode,
+    members_by_card,
+)
 from libraryd.storage.unit_of_work import UnitOfWork
+
+_ONE_IS_RETURNED = Outcome(
+    "matched", "It matches a loan, but only one of the two is returned. Nothing was changed."
+)
 
 
 @dataclass
@@ -42,10 +52,9 @@ class _Batch:
     copies: dict[str, CopyFacts]
     stored: dict[int, list[Loan]]  # by copy
     effects: _Effects
-    # Loans that a returned row stands for, in earlier batches and in this one. No other row
-    # may match them: a member can borrow one copy twice, even on one day.
-    spoken_for: Container[int]
-    claimed: set[int] = field(default_factory=set)
+    # The ids of loans that a returned row stands for. No other row may match them: a member can
+    # borrow one copy twice, even on one day.
+    claimed: Seen
 
     def take(self, row: LoanRow, loan_id: int) -> Outcome | RejectedRow:
         try:
@@ -54,10 +63,10 @@ class _Batch:
         except (NotFound, Refused, Invalid) as refusal:
             return RejectedRow(row.row, refusal.sentence)
         if row.returned_on:
-            self.claimed.add(loan.id)
+            self.claimed[loan.id] = 1
         if loan.id == loan_id:
-            return "created"
-        return "matched" if bool(row.returned_on) == bool(loan.returned_on) else "matched_loan"
+            return CREATED
+        return MATCHED if bool(row.returned_on) == bool(loan.returned_on) else _ONE_IS_RETURNED
 
     def _member(self, row: LoanRow) -> Member | None:
         if row.card and row.card not in self.members:
@@ -77,7 +86,7 @@ class _Batch:
             loan
             for loan in (*self.stored.get(copy_id, ()), *self.effects.loans.get(copy_id, ()))
             if loan.member_id == member_id and _is_like(row, loan)
-            if loan.id not in self.claimed and loan.id not in self.spoken_for
+            if loan.id not in self.claimed
         ]
         # The oldest, unless a later one agrees with the row about being returned.
         return min(alike, key=lambda n: bool(n.returned_on) != bool(row.returned_on), default=None)
@@ -104,27 +113,19 @@ class LoanImporter(Importer[LoanRow]):
     def _dry_run_effects(self) -> _Effects:
         return _Effects()
 
-    def read(self, file: BinaryIO, options: ReadOptions) -> Iterator[LoanRow | RejectedRow]:
-        return read_loans(file, options)
-
-    async def take(self, rows: Sequence[LoanRow]) -> list[Outcome | RejectedRow]:
-        outcomes, claimed = await self._apply(partial(self._decide, rows))
-        for loan_id in claimed:
-            self._seen[loan_id] = 1
-        return outcomes
-
-    async def _decide(
-        self, rows: Sequence[LoanRow], work: UnitOfWork
-    ) -> tuple[list[Outcome | RejectedRow], set[int]]:
-        members = await work.members.by_cards([row.card for row in rows if row.card])
-        found = await work.lending.many([row.barcode for row in rows])
-        copies = {facts.copy.barcode: facts for facts in found}
+    async def decide(self, work: UnitOfWork, rows: Sequence[LoanRow]) -> tuple[Outcomes, Seen]:
+        members = await members_by_card(work, (row.card for row in rows))
+        copies = await copies_by_barcode(work, (row.barcode for row in rows))
         lent = [facts.copy.id for facts in copies.values() if facts.loan]
         stored = defaultdict(list)
         for loan in await work.loans.between(lent, [member.id for member in members.values()]):
             stored[loan.copy_id].append(loan)
-        effects = self._dry_run_effects if self._dry_run else _Effects()
-        batch = _Batch(work, await work.today(), members, copies, stored, effects, self._seen)
+        effects = self._dry_run_effects if self.dry_run else _Effects()
+        earlier = [effects.loans.get(facts.copy.id, ()) for facts in copies.values()]
+        claimed = self.tally.get(
+            loan.id for loans in (*stored.values(), *earlier) for loan in loans
+        )
+        batch = _Batch(work, await work.today(), members, copies, stored, effects, claimed)
         loan_ids = await work.loans.next_ids(len(rows))
         return list(map(batch.take, rows, loan_ids)), batch.claimed
 

@@ -1,30 +1,47 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import islice
+from functools import partial
+from operator import attrgetter
 from typing import Any, BinaryIO
 
 from libraryd.domain.errors import Invalid
 from libraryd.domain.keys import AlreadyAnswered, Caller
-from libraryd.domain.transfer import DateOrder, ImportKind, ImportReport, RowProblem
-from libraryd.formats.rows import ReadOptions, RejectedRow
+from libraryd.domain.transfer import DateOrder, ImportKind, ImportReport
+from libraryd.formats.reading import read_rows, rows_as_csv
+from libraryd.formats.rows import NotRead, ReadOptions, RejectedRow, SkippedRow
+from libraryd.services.imports.balances import BalanceImporter
 from libraryd.services.imports.books import BookImporter
+from libraryd.services.imports.holds import HoldImporter
 from libraryd.services.imports.importer import Importer
 from libraryd.services.imports.loans import LoanImporter
 from libraryd.services.imports.members import MemberImporter
+from libraryd.services.imports.tally import Tally
 from libraryd.services.service import Service
+from libraryd.services.totals import count_loans
+from libraryd.storage.caching_books import CachingBookRepository
+from libraryd.storage.transactions import Transactions
 
-BATCH_SIZE = 1000
+BATCH_SIZE = 1000  # in rows of ordinary weight
+AT_ONCE = 2  # each may hold a whole workbook in memory, so further ones wait their turn
+_READ_IN_ONE_GO = 100
 
 _IMPORTERS: dict[ImportKind, type[Importer[Any]]] = {
     "books": BookImporter,
     "members": MemberImporter,
     "loans": LoanImporter,
+    "holds": HoldImporter,
+    "balances": BalanceImporter,
 }
 
 
 class ImportService(Service):
+    def __init__(self, transactions: Transactions, cached_books: CachingBookRepository) -> None:
+        super().__init__(transactions)
+        self._cached_books = cached_books
+        self._turn = asyncio.Semaphore(AT_ONCE)
+
     async def run(
         self,
         caller: Caller,
@@ -32,32 +49,66 @@ class ImportService(Service):
         file: BinaryIO,
         *,
         dry_run: bool = False,
+        update: bool = False,
+        expire_missing: bool = False,
+        no_header: bool = False,
         columns: Sequence[str] = (),
         encoding: str | None = None,
         date_order: DateOrder | None = None,
+        rejected_csv: bool = False,
         on_progress: Callable[[], object] = lambda: None,
     ) -> ImportReport:
         """Each batch commits by itself, so running an interrupted import again finishes it."""
+        if update and kind not in ("books", "members"):
+            raise Invalid("update", "is only for books and members")
+        if expire_missing and not (update and kind == "members"):
+            raise Invalid("expire_missing", "is only for members, with update")
         work = self.transactions.read(caller)
         await work.answers.raise_if_answered(caller.request)
-        today = (await work.today()).date
-        report, chosen = ImportReport(), dict(map(_field_and_header, columns))
-        options = ReadOptions(today, chosen, encoding, date_order, report.unused_columns.extend)
-        importer = _IMPORTERS[kind](self.transactions, Caller(caller.name), dry_run)
-        rows = importer.read(file, options)
-        upcoming = asyncio.create_task(_next_batch(rows))
+        today, chosen = await work.today(), dict(map(_field_and_header, columns))
+        reading = (chosen, encoding, date_order, no_header, update)
+        options, report = ReadOptions(today.date, today.policy.money, *reading), ImportReport()
+        if update and kind == "members" and not dry_run:
+            await count_loans(self.transactions)  # under the groups that they were made in
+        async with self._turn:
+            with closing(Tally()) as tally:
+                shared = (self.transactions, self._cached_books, Caller(caller.name), tally)
+                importer = _IMPORTERS[kind](*shared, dry_run, update)
+                rows = importer.prepare(partial(read_rows, kind, file, options, report))
+                await self._feed(caller, importer, rows, report, on_progress)
+                if expire_missing and isinstance(importer, MemberImporter):
+                    await importer.expire_missing(report)
+            if rejected_csv and report.rejected:
+                numbers = {problem.row for problem in report.problems if problem.rejected}
+                report.rejected_csv = await asyncio.to_thread(
+                    rows_as_csv, kind, file, options, numbers
+                )
+        if dry_run or not caller.request:
+            return report
+        # A stored answer must hold nobody's details: erasing a member would not find them there.
+        return await self._remember(caller, report if kind == "books" else report.naming_nobody())
+
+    async def _feed(
+        self,
+        caller: Caller,
+        importer: Importer[Any],
+        rows: Iterator[Any],
+        report: ImportReport,
+        on_progress: Callable[[], object],
+    ) -> None:
+        upcoming = asyncio.create_task(_next_batch(importer, rows))
         try:
-            if await upcoming and not dry_run:  # the file has passed its checks
+            if await upcoming and not importer.dry_run:  # the file has passed its checks
                 await self._reserve_key(caller)
             while batch := await upcoming:
-                upcoming = asyncio.create_task(_next_batch(rows))  # while the database writes
+                upcoming = asyncio.create_task(_next_batch(importer, rows))  # while this is written
                 await _take(importer, batch, report)
                 on_progress()
         finally:
             upcoming.cancel()
-        if not report.created + report.matched + report.rejected:
-            report.problems.append(RowProblem(1, "The file has a header and no rows."))
-        return report if dry_run else await self._remember(caller, report)
+        if not report.kept + report.rejected:
+            report.warn(1, "The file has a header and no rows.")
+        report.problems.sort(key=attrgetter("row"))
 
     async def _reserve_key(self, caller: Caller) -> None:
         """So that another file under the same key is refused before it has changed anything."""
@@ -72,25 +123,37 @@ class ImportService(Service):
 
 
 def _field_and_header(column: str) -> tuple[str, str]:
-    field, _, header = column.partition("=")
-    if not field.strip() or not header.strip():
-        raise Invalid("column", "must be FIELD=HEADER, such as title=Titre")
+    field, equals, header = column.partition("=")
+    if not field.strip() or not equals:
+        raise Invalid("column", "must be FIELD=HEADER, such as title=Werk")
     return field.strip(), header
 
 
-async def _next_batch(rows: Iterator[Any]) -> list[Any]:
+async def _next_batch(importer: Importer[Any], rows: Iterator[Any]) -> list[Any]:
     """In a thread, so a server goes on lending; a little at a time, to share the interpreter."""
     batch: list[Any] = []
-    while some := await asyncio.to_thread(list, islice(rows, min(50, BATCH_SIZE - len(batch)))):
-        batch += some
+
+    def read(room: int) -> int:
+        weight = 0
+        while weight < room and (row := next(rows, None)):
+            batch.append(row)
+            weight += 1 if isinstance(row, NotRead) else importer.weight(row)
+        return weight
+
+    room = BATCH_SIZE
+    while room > 0 and (weight := await asyncio.to_thread(read, min(room, _READ_IN_ONE_GO))):
+        room -= weight
     return batch
 
 
 async def _take(importer: Importer[Any], batch: list[Any], report: ImportReport) -> None:
-    outcomes = iter(await importer.take([r for r in batch if not isinstance(r, RejectedRow)]))
+    rows = [row for row in batch if not isinstance(row, NotRead)]
+    outcomes = iter(await importer.take(rows) if rows else ())
     for row in batch:
-        outcome = row if isinstance(row, RejectedRow) else next(outcomes)
+        outcome = row if isinstance(row, NotRead) else next(outcomes)
         if isinstance(outcome, RejectedRow):
             report.reject(outcome.row, outcome.message)
+        elif isinstance(outcome, SkippedRow):
+            report.warn(outcome.row, outcome.message)
         else:
             report.keep(row.row, outcome, row.warnings)

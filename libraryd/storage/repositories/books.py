@@ -1,5 +1,4 @@
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from sqlalchemy import delete, exists, func, select
 
@@ -11,23 +10,14 @@ from libraryd.storage.lookup import Lookup, lookup_of
 from libraryd.storage.query import (
     Facts,
     Statement,
-    among,
     constant,
     equals,
     record,
 )
-from libraryd.storage.repositories.catalogue import copy_count
 from libraryd.storage.session import Repository, id_query
 from libraryd.storage.tables import books, copies, loans
 
 _MOST_SEARCHED = 20_000  # characters of one book; a tsvector has a size limit
-
-
-@dataclass(frozen=True, slots=True)
-class KnownBook:
-    fingerprint: int
-    id: int
-    copies: int
 
 
 _GET = Facts(
@@ -36,13 +26,6 @@ _GET = Facts(
     select(
         func.json_build_array(record(Book, books), version_of(constant("book"), books.c.id))
     ).where(equals(books.c.id)),
-)
-_KNOWN = Facts(
-    "match books",
-    KnownBook,
-    select(record(KnownBook, books, copies=copy_count()))
-    .where(among(books.c.fingerprint, "fingerprints"))
-    .order_by(books.c.id),
 )
 _WAS_LENT = Facts(
     "book was lent",
@@ -68,11 +51,6 @@ class BookRepository(Repository):
             self._changes.guard("book", book_id, version)
             return book
         raise NotFound("book")
-
-    async def known(self, fingerprints: Sequence[int]) -> list[KnownBook]:
-        """For an import, which is `one_at_a_time`."""
-        self._changes.require("import", 0)
-        return await self._session.all(_KNOWN, fingerprints=fingerprints)
 
     async def was_ever_lent(self, book_id: int) -> bool:
         self._changes.require("book", book_id)

@@ -4,9 +4,21 @@ from collections.abc import AsyncIterator
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import FromClause, Numeric, Text, case, cast, func, select, true
+from sqlalchemy import (
+    FromClause,
+    Numeric,
+    Text,
+    case,
+    cast,
+    func,
+    literal_column,
+    null,
+    select,
+    true,
+)
 
 from libraryd.domain.books import Book, Copy
+from libraryd.domain.holds import Hold
 from libraryd.domain.ledger import Entry
 from libraryd.domain.loans import Loan
 from libraryd.domain.members import Member
@@ -26,6 +38,8 @@ from libraryd.storage.tables import (
     books,
     copies,
     entry_kind,
+    hold_is_live,
+    holds,
     ledger,
     loan_is_open,
     loans,
@@ -80,11 +94,10 @@ def _in_one_cell(items: Expression) -> Expression:
     return func.array_to_string(func.array(escaped), constant("; ")).label(items.key)
 
 
-_WHOLE_FINE = loans.c.fine_kept + loans.c.fine_posted
-_EXPORTS: dict[ExportKind, _Export] = {
-    "books": _Export(
+def _books(order: Expression, where: Expression) -> _Export:
+    return _Export(
         books.outerjoin(copies),
-        [books.c.id, copies.c.id],
+        [order],
         *books.c["title", "author", "isbn", "year"],
         copies.c.barcode,
         func.coalesce(copies.c.status, "no_copies").label("status"),
@@ -96,12 +109,27 @@ _EXPORTS: dict[ExportKind, _Export] = {
         _in_major_units(copies.c.price),
         *copies.c["note", "for_loan", "last_seen_on"],
         omits={Book: {"id"}, Copy: {"id", "book_id", "ended_hold_id"}},
-    ),
+        where=where,
+    )
+
+
+_WHOLE_FINE = loans.c.fine_kept + loans.c.fine_posted
+_first_barcode = select(copies.c.barcode).where(copies.c.book_id == holds.c.book_id)
+_first_barcode = _first_barcode.order_by(copies.c.id).limit(literal_column("1"))
+_kept_barcode = select(copies.c.barcode).where(copies.c.id == holds.c.copy_id)
+_balance = scalar(
+    select(func.sum(ledger.c.amount)).where(ledger.c.member_id == members.c.id), ledger
+)
+
+# Copies come in the order that they were added, which an import keeps. Titles with none follow.
+_WITHOUT_COPIES = _books(books.c.id, copies.c.id.is_(None))
+_EXPORTS: dict[ExportKind, _Export] = {
+    "books": _books(copies.c.id, true()),
     "members": _Export(
         members,
         [members.c.id],
         *members.c["name", "card", "email", "category", "expires_on", "blocked"],
-        *members.c["group", "phone", "address", "note"],
+        *members.c["group", "phone", "address", "note", "blocked_until"],
         omits={Member: {"id"}},
         where=member_is_known,
     ),
@@ -126,6 +154,38 @@ _EXPORTS: dict[ExportKind, _Export] = {
             }
         },
     ),
+    "holds": _Export(
+        holds.join(members).join(books),
+        [holds.c.id],
+        members.c.card,
+        func.coalesce(scalar(_kept_barcode, copies), scalar(_first_barcode, copies)).label(
+            "barcode"
+        ),
+        *books.c["isbn", "title"],
+        *holds.c["placed_on", "pickup_by"],
+        omits={
+            Hold: {
+                "id",
+                "member_id",
+                "name",
+                "book_id",
+                "status",
+                "position",
+                "copy_id",
+                "ended_on",
+            }
+        },
+        where=hold_is_live,
+    ),
+    "balances": _Export(
+        members,
+        [members.c.id],
+        members.c.card,
+        _in_major_units(_balance.label("amount")),
+        null().label("note"),
+        omits={},
+        where=member_is_known & (_balance != 0),
+    ),
     "ledger": _Export(
         ledger.join(members),
         [ledger.c.id],
@@ -144,5 +204,8 @@ class ExportRepository(Repository):
         """The first batch is the header."""
         export = _EXPORTS[kind]
         yield [export.header]
-        for after in range(0, await self._session.one(export.last_id), IDS_PER_BATCH):
-            yield await self._session.all(export.batch, after=after, through=after + IDS_PER_BATCH)
+        for part in (export, _WITHOUT_COPIES) if kind == "books" else (export,):
+            for after in range(0, await self._session.one(part.last_id), IDS_PER_BATCH):
+                yield await self._session.all(
+                    part.batch, after=after, through=after + IDS_PER_BATCH
+                )

@@ -135,6 +135,9 @@ class HoldRepository(Repository):
     async def next_id(self) -> int:
         return await self._session.one(_IDS, count=1)
 
+    async def next_ids(self, count: int) -> list[int]:
+        return await self._session.all(_IDS, count=count)
+
     def save(self, hold: Hold) -> None:
         self._changes.add(_WRITER, hold)
 

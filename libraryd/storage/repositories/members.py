@@ -89,11 +89,6 @@ _TAKEN = Facts(
         among(members.c.card, "cards")
     ),
 )
-_KNOWN = Facts(
-    "match members",
-    int,
-    select(members.c.fingerprint).where(among(members.c.fingerprint, "fingerprints")),
-)
 _ID = Query("find member", int, select(members.c.id).where(equals(members.c.card)))
 _IDS = id_query(members)
 _WRITER = Upserter(members, Member, derived=Lookup._fields)
@@ -156,10 +151,6 @@ class MemberRepository(Repository):
     async def taken(self, cards: Sequence[str]) -> dict[str, int]:
         """Those in use, each with the fingerprint of its member. A unique key guards it."""
         return dict(await self._session.all(_TAKEN, cards=cards))
-
-    async def known(self, fingerprints: Sequence[int]) -> set[int]:
-        self._changes.require("import", 0)
-        return set(await self._session.all(_KNOWN, fingerprints=fingerprints))
 
     async def next_ids(self, count: int) -> list[int]:
         ids = await self._session.all(_IDS, count=count)

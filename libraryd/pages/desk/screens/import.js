@@ -1,7 +1,14 @@
 // A file is always tried first, and only the very bytes and options that were tried are imported.
 
 import { upload } from "../../shared/api.js";
-import { choiceField, fieldViews, linesField, readAll, textField } from "../../shared/fields.js";
+import {
+  checkField,
+  choiceField,
+  controlOf,
+  fieldViews,
+  readAll,
+  textField,
+} from "../../shared/fields.js";
 import { plural, t } from "../../shared/language.js";
 import { redraw } from "../../shared/page.js";
 import {
@@ -10,66 +17,72 @@ import {
   byline,
   empty,
   errorLine,
-  facts,
   hint,
   panel,
   primaryButton,
   subheading,
+  valueIn,
 } from "../../shared/parts.js";
-import { messageOf } from "../../shared/problems.js";
-import { table } from "../../shared/table.js";
+import { messageOf, Problem } from "../../shared/problems.js";
 import { html } from "../../shared/vendor/lit.js";
+import { expiring, fieldName, problems, reworded, sample, totals } from "./import-report.js";
 
-const PROBLEMS_SHOWN = 500;
 const MAX_MEGABYTES = 100;
-
-/** @type {Record<string, string>} The server's advice names the command's options. */
-const OPTION_NAMES = {
-  "--column": t("in Columns,"),
-  "--encoding": t("in Encoding"),
-  "--date-order": t("in More options,"),
-};
 
 /** It outlives the screen, so that a scan, which leaves it, does not cost the report. */
 const state = {
   file: /** @type {File | undefined} */ (undefined),
   values: /** @type {Values} */ ({ kind: "books" }),
+  /** The columns that the user chose, by field. A blank one is left out. */
+  chosen: /** @type {Record<string, string>} */ ({}),
+  /** What the last check said of the columns: each one's name for the server, and for people. */
+  headers: /** @type {[string, string][]} */ ([]),
+  fields: /** @type {string[]} */ ([]),
+  columns: /** @type {Record<string, string>} */ ({}),
   result: /** @type {unknown} */ (null),
   isWorking: false,
   showsOptions: false,
+  showsColumns: false,
 };
 
 function fields() {
   const { values } = state;
-  return [
-    choiceField("kind", t("The file lists"), values.kind, [
+  const canUpdate = ["books", "members"].includes(values.kind);
+  const canExpire = values.kind === "members" && values.update;
+  const expire = t("Expire the cards of members who have a group and are not in the file");
+  return {
+    kind: choiceField("kind", t("The file lists"), values.kind, [
       ["books", t("Books")],
       ["members", t("Members")],
       ["loans", t("Loans")],
+      ["holds", t("Holds")],
+      ["balances", t("Balances")],
     ]),
-    choiceField("date_order", t("03/04 means"), values.date_order, [
-      ["", t("Work it out from the file")],
-      ["day-first", t("3 April")],
-      ["month-first", t("March 4")],
-    ]),
-    textField("encoding", t("Encoding"), values.encoding, {
-      hint: t("Only if accents come out wrong, such as cp1250."),
-    }),
-    linesField("column", t("Columns"), values.column?.join("\n"), {
-      hint: t("For headers that are not recognised, one on each line, such as title=Book name."),
-    }),
-  ];
+    changes: [
+      ...(canUpdate ? [checkField("update", t("Update what is already here"), values.update)] : []),
+      ...(canExpire ? [checkField("expire_missing", expire, values.expire_missing)] : []),
+    ],
+    options: [
+      choiceField("date_order", t("03/04 means"), values.date_order, [
+        ["", t("Work it out from the file")],
+        ["day-first", t("3 April")],
+        ["month-first", t("March 4")],
+      ]),
+      textField("encoding", t("Encoding"), values.encoding, {
+        hint: t("Only if accents come out wrong, such as cp1250."),
+      }),
+      checkField("no_header", t("The first row is data, not a header"), values.no_header),
+    ],
+  };
 }
 
 export const importScreen = () => () => {
-  const [kind, ...options] = fields();
+  const { kind, changes, options } = fields();
   return panel(
     t("Import a file"),
     null,
     byline(
-      t(
-        "A CSV file, an Excel workbook or MARC records. Import books and members before their loans.",
-      ),
+      t("A CSV file, an Excel workbook or MARC records. Import books and members before the rest."),
     ),
     html`
       <form class="two-columns" @input=${onInput} @submit=${onSubmit}>
@@ -84,7 +97,9 @@ export const importScreen = () => () => {
               </div>
             </div>
           </div>
+          ${fieldViews(changes)}
           <details ?open=${state.showsOptions}><summary>${t("More options")}</summary>${fieldViews(options)}</details>
+          ${columnChoices()}
           ${actions(html`<button class="primary">${t("Check the file")}</button>`)}
         </fieldset>
       </form>
@@ -92,9 +107,47 @@ export const importScreen = () => () => {
   );
 };
 
+function columnChoices() {
+  if (!state.headers.length) return all();
+  const fieldOf = Object.fromEntries(Object.entries(state.columns).map((pair) => pair.reverse()));
+  /** @type {(column: [string, string], index: number) => unknown} */
+  const choice = ([header, text], index) => html`
+    <div class="field">
+      <label for="column-${index}" dir="auto">${text}</label>
+      <select id="column-${index}" @input=${(/** @type {Event} */ e) => choose(header, valueIn(e))}>
+        ${["", ...state.fields].map(
+          (field) => html`<option value=${field} .selected=${field === (fieldOf[header] ?? "")}>
+            ${field ? fieldName(field) : t("Not used")}</option>`,
+        )}
+      </select>
+    </div>`;
+  return html`
+    <details ?open=${state.showsColumns}><summary>${t("What each column holds")}</summary>
+      <div class="fields columns">
+        ${state.headers.map(choice)}
+      </div>
+    </details>`;
+}
+
+/** @type {(header: string, field: string) => void} */
+function choose(header, field) {
+  for (const [earlier, its] of Object.entries(state.columns)) {
+    if (its === header) state.chosen[earlier] = state.columns[earlier] = "";
+  }
+  if (field) state.chosen[field] = state.columns[field] = header;
+}
+
 /** @param {Event} event */
 function onInput(event) {
-  const values = readAll(/** @type {HTMLFormElement} */ (event.currentTarget), fields());
+  const { kind, changes, options } = fields();
+  const form = /** @type {HTMLFormElement} */ (event.currentTarget);
+  const values = readAll(form, [kind, ...changes, ...options]);
+  if (values.kind !== state.values.kind) {
+    Object.assign(values, { update: false, expire_missing: false });
+    for (const { name } of changes) controlOf(form, name).checked = false;
+    forgetColumns();
+  }
+  values.expire_missing &&= values.update;
   Object.assign(state, { values, result: null });
   redraw();
 }
@@ -102,10 +155,14 @@ function onInput(event) {
 /** @param {Event} event */
 function onFile(event) {
   const input = /** @type {HTMLInputElement} */ (event.target);
-  state.file = input.files?.[0] ?? state.file;
+  const file = input.files?.[0] ?? state.file;
+  if (file?.name !== state.file?.name) forgetColumns();
+  state.file = file;
   input.value = ""; // or choosing the same file again, edited, would not count as a change
   redraw();
 }
+
+const forgetColumns = () => Object.assign(state, { chosen: {}, columns: {}, headers: [] });
 
 /** @param {Event} event */
 function onSubmit(event) {
@@ -126,23 +183,82 @@ async function working(words, work) {
 
 /** @param {unknown} error */
 function explain(error) {
-  state.showsOptions ||= messageOf(error).includes("--");
-  return errorLine(reworded(messageOf(error)));
+  const { first_row: firstRow, fields } = error instanceof Problem ? error.extensions : {};
+  if (!firstRow) {
+    state.showsOptions ||= messageOf(error).includes("--");
+    return errorLine(reworded(messageOf(error)));
+  }
+  const headers = firstRow.map((/** @type {string} */ text, /** @type {number} */ index) => [
+    `#${index + 1}`,
+    text || `#${index + 1}`,
+  ]);
+  const chosen = Object.fromEntries(
+    Object.entries(state.chosen).filter(([, header]) => header.startsWith("#")),
+  );
+  Object.assign(state, { headers, fields, chosen, columns: { ...chosen } });
+  state.showsOptions = state.showsColumns = true;
+  return errorLine(
+    t("The columns are not clear from the first row. Say what each holds, and check again."),
+  );
 }
 
-/** @param {string} message */
-const reworded = (message) => message.replace(/--[a-z-]+/g, (name) => OPTION_NAMES[name] ?? name);
-
 async function dryRun() {
-  const { kind, ...query } = state.values;
+  const { kind, ...options } = state.values;
+  const column = Object.entries(state.chosen).map((pair) => pair.join("="));
+  const query = { ...options, column };
   const [path, bytes] = [`/v1/imports/${kind}`, await read(state.file)];
   /** @type {ImportReport} */
-  const trial = await upload(path, { ...query, dry_run: true }, bytes);
-  const run = async () =>
-    report(subheading(t("Imported")), t("Added"), await upload(path, query, bytes));
-  const label = plural(trial.created, "Import {count} row", "Import {count} rows");
-  const go = trial.created && primaryButton(label, () => working(t("Importing…"), run));
-  return report(subheading(t("Nothing has been changed yet"), go), t("To add"), trial);
+  const trial = await upload(path, { ...query, dry_run: true, rejected_csv: true }, bytes);
+  noteColumns(trial);
+
+  async function run() {
+    /** @type {ImportReport} */
+    const done = await upload(path, query, bytes);
+    // The answer to a change is stored, so it holds no rows. The trial's do, if they are the same.
+    const csv = rejectedRows(done) === rejectedRows(trial) ? trial.rejected_csv : null;
+    return all(
+      subheading(t("Imported")),
+      totals(done, kind, true),
+      problems({ ...done, rejected_csv: csv }),
+    );
+  }
+
+  const rows = trial.created + trial.updated;
+  const label = rows
+    ? plural(rows, "Import {count} row", "Import {count} rows")
+    : plural(trial.expired, "Expire {count} card", "Expire {count} cards");
+  const go = rows + trial.expired && primaryButton(label, () => working(t("Importing…"), run));
+  return all(
+    subheading(t("Nothing has been changed yet"), go),
+    totals(trial, kind, false),
+    expiring(trial),
+    columnsInWords(trial),
+    sample(trial),
+    problems(trial),
+  );
+}
+
+/** @param {ImportReport} report */
+const rejectedRows = ({ problems }) =>
+  problems.flatMap(({ row, rejected }) => (rejected ? row : [])).join();
+
+/** A column that was chosen by position keeps that name. @param {ImportReport} report */
+function noteColumns({ headers, fields, columns }) {
+  const chosen = Object.values(state.chosen);
+  const named = headers.map((header, index) => {
+    const position = `#${index + 1}`;
+    return [chosen.includes(position) ? position : header, header];
+  });
+  Object.assign(state, { headers: named, fields, columns: { ...columns, ...state.chosen } });
+}
+
+/** @param {ImportReport} report */
+function columnsInWords({ columns, unused_columns: unused }) {
+  const pairs = Object.entries(columns).map(([field, header]) => `${header} → ${fieldName(field)}`);
+  return all(
+    hint(t("Columns: {names}.", { names: pairs.join(", ") })),
+    unused.length && hint(t("Columns not used: {names}.", { names: unused.join(", ") })),
+  );
 }
 
 /** @param {File | undefined} file */
@@ -156,41 +272,4 @@ async function read(file) {
   return file.arrayBuffer().catch(() => {
     throw new RangeError(t("The file has changed since it was chosen. Choose it again."));
   });
-}
-
-/** @type {(heading: unknown, createdLabel: string, report: ImportReport) => unknown} */
-function report(heading, createdLabel, { created, matched, rejected, problems, unused_columns }) {
-  const totals = [
-    [createdLabel, created],
-    [t("Already here"), matched],
-    [t("Rejected"), rejected],
-  ];
-  return all(
-    heading,
-    facts(totals, "totals"),
-    unused_columns.length &&
-      hint(t("Columns not used: {names}. See More options.", { names: unused_columns.join(", ") })),
-    problemTable(
-      t("Rejected rows"),
-      problems.filter((problem) => problem.rejected),
-    ),
-    problemTable(
-      t("Warnings on rows that are kept"),
-      problems.filter((problem) => !problem.rejected),
-    ),
-  );
-}
-
-/** @type {(title: string, problems: ImportReport["problems"]) => unknown[]} */
-function problemTable(title, problems) {
-  if (!problems.length) return [];
-  const unlisted = problems.length - PROBLEMS_SHOWN;
-  return all(
-    subheading(title),
-    table(problems.slice(0, PROBLEMS_SHOWN), [
-      { heading: t("Row"), cell: ({ row }) => row },
-      { heading: t("Problem"), cell: ({ message }) => reworded(message) },
-    ]),
-    unlisted > 0 && hint(t("And {count} more.", { count: unlisted })),
-  );
 }

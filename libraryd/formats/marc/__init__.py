@@ -1,0 +1,1 @@
+"""MARC 21 and UNIMARC, as ISO 2709 or XML."""

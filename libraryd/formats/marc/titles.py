@@ -1,0 +1,153 @@
+"""Picks a book's own fields out of a bibliographic record."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+
+from pymarc import Field, Record
+
+from libraryd.domain import fields
+from libraryd.formats.marc.text import Found, parts, plain, trimmed
+
+_NAMES = {"100": "abc", "110": "ab", "111": "a", "700": "abc", "710": "ab", "711": "a"}
+_SUBJECTS = ("600", "610", "611", "630", "648", "650", "651", "653", "655")
+_UNIMARC_SUBJECTS = ("600", "601", "602", "604", "605", "606", "607", "608", "610")
+_UNIMARC_MARKS = {"a": " ; ", "e": " : ", "h": ". ", "i": ". "}
+# By the leader's type of record. UNIMARC's letters are the same, but for software and kits.
+_FORMATS = {
+    **dict.fromkeys("abt", "book"),
+    **dict.fromkeys("cd", "score"),
+    **dict.fromkeys("ef", "map"),
+    **dict.fromkeys("lm", "software"),
+    **dict.fromkeys("op", "kit"),
+    **{"g": "video", "i": "audiobook", "j": "music", "k": "picture", "r": "object"},
+}
+_VIDEO_CARRIERS = {"v": "dvd", "s": "blu-ray", "b": "vhs"}  # 007/04
+
+
+def is_unimarc(record: Record) -> bool:
+    return "200" in record and "245" not in record
+
+
+def title_fields(record: Record, warn: Callable[[str], None]) -> Found:
+    found = _unimarc(record) if is_unimarc(record) else _marc21(record)
+    found["format"] = [("leader", _format(record))]
+    found["author"] = _joined(found["author"], warn, fields.MAX_LIST, fields.MAX_AUTHOR)
+    for name in ("subjects", "other_titles"):
+        escaped = [(label, text.replace(";", ";;")) for label, text in found[name]]
+        found[name] = _joined(escaped, warn, fields.MAX_LIST, 100 * fields.MAX_TITLE)
+    return found
+
+
+def first_read_as(record: Record) -> tuple[str, int | None]:
+    """The first release kept filing marks and escapes, and could take a copyright date."""
+    title = unicodedata.normalize("NFC", _title(record["245"], str)) if "245" in record else ""
+    years = (re.search(r"\d{4}", text) for _, text in _each(record, ("264",), "c"))
+    return title, next((int(year[0]) for year in years if year), None)
+
+
+def _marc21(record: Record) -> Found:
+    def with_originals(*tags: str) -> list[tuple[str, Field]]:
+        """880 repeats a field in its own script, and names it in $6."""
+        linked = [(each.get("6", "")[:3], each) for each in record.get_fields("880")]
+        own = [(each.tag, each) for each in record.get_fields(*tags)]
+        return own + [(tag, each) for tag, each in linked if tag in tags]
+
+    titles = [(each.tag, _title(each)) for _, each in with_originals("245")]
+    others = [(each.tag, _title(each)) for _, each in with_originals("130", "240", "246")]
+    dated = sorted(record.get_fields("264", "260"), key=lambda each: each.indicator2 != "1")
+    return {
+        "title": [("245 (title)", titles[0][1] if titles else "")],
+        "author": [
+            (each.tag, trimmed(" ".join(parts(each, _NAMES[tag]))))
+            for tag, each in with_originals(*_NAMES)
+            if "t" not in each or tag < "700"  # with a title, it names another work
+        ],
+        "isbn": _each(record, ("020",), "a"),
+        "year": [
+            (f"{each.tag} $c", text)
+            for each in dated
+            if (each.tag, each.indicator2) != ("264", "4")  # the date of copyright
+            for text in parts(each, "c")
+        ]
+        + _coded_year("008", [(each.data or "")[7:11] for each in record.get_fields("008")]),
+        "subjects": [(each.tag, _subject(each)) for _, each in with_originals(*_SUBJECTS)],
+        "series": _each(record, ("490", "440", "830"), "a", trimmed)
+        + _each(record, ("800", "810"), "t", trimmed),
+        "other_titles": titles[1:] + others,
+    }
+
+
+def _unimarc(record: Record) -> Found:
+    title = ""
+    for code, value in record["200"].subfields:
+        if code in _UNIMARC_MARKS:
+            title += (_UNIMARC_MARKS[code] if title else "") + plain(value)
+    names = record.get_fields("700", "701", "702", "710", "711", "712")
+    return {
+        "title": [("200 (title)", title)],
+        "author": [(each.tag, ", ".join(map(trimmed, parts(each, "abd")))) for each in names]
+        or _each(record, ("200",), "f"),
+        "isbn": _each(record, ("010",), "a"),
+        "year": _each(record, ("214", "210"), "d")
+        + _coded_year("100", [text[9:13] for _, text in _each(record, ("100",), "a")]),
+        "subjects": [(each.tag, _subject(each)) for each in record.get_fields(*_UNIMARC_SUBJECTS)],
+        "series": _each(record, ("225",), "a") + _each(record, ("410",), "t"),
+        "other_titles": _each(record, ("200",), "d")
+        + _each(record, ("500", "510", "517"), "a")
+        + _each(record, ("454",), "t"),
+    }
+
+
+def _each(
+    record: Record, tags: Iterable[str], code: str, clean: Callable[[str], str] = str
+) -> list[tuple[str, str]]:
+    return [
+        (f"{tag} ${code}", clean(text))
+        for tag in tags
+        for field in record.get_fields(tag)
+        for text in parts(field, code)
+    ]
+
+
+def _title(field: Field, clean: Callable[[str], str] = plain) -> str:
+    found = []
+    for code, text in field.subfields:
+        if code in ("a", "b", "n", "p"):
+            found.append(clean(text))
+        elif code == "h" and "]" in text:  # "[sound recording] :" leaves only its colon
+            found.append(text.rpartition("]")[2].strip(" ."))
+    return trimmed(" ".join(found))
+
+
+def _subject(field: Field) -> str:
+    if field.tag == "653":
+        return ", ".join(map(trimmed, parts(field, "a")))
+    heading = " ".join(parts(field, "abcdt"))
+    return " -- ".join(filter(None, map(trimmed, (heading, *parts(field, "vxyz")))))
+
+
+def _coded_year(tag: str, years: list[str]) -> list[tuple[str, str]]:
+    return [(tag, year) for year in years if year.isdigit()]
+
+
+def _format(record: Record) -> str:
+    kind, level = record.leader[6], record.leader[7]
+    if kind == "a" and level == "s":
+        return "magazine"
+    for carrier in (each.data or "" for each in record.get_fields("007")):
+        if kind == "g" and carrier[:1] == "v" and carrier[4:5] in _VIDEO_CARRIERS:
+            return _VIDEO_CARRIERS[carrier[4]]
+    return "kit" if kind == "m" and is_unimarc(record) else _FORMATS.get(kind, "")
+
+
+def _joined(
+    found: list[tuple[str, str]], warn: Callable[[str], None], most: int, longest: int
+) -> list[tuple[str, str]]:
+    texts = list(dict.fromkeys(text for _, text in found if text))
+    kept = texts[:most]
+    while len(kept) > 1 and len("; ".join(kept)) > longest:
+        kept.pop()
+    if len(kept) < len(texts):
+        warn(f"{found[-1][0]}: there was room for only {len(kept)} of {len(texts)}")
+    return [(found[0][0], "; ".join(kept))] if kept else []

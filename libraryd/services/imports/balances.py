@@ -1,0 +1,55 @@
+"""A row is matched by an entry of its member's that has the same amount and note.
+
+As with copies, the nth identical row is matched if the ledger has n such entries.
+"""
+
+from collections.abc import Sequence
+
+from libraryd.domain.errors import NotFound
+from libraryd.domain.ledger import carried_over
+from libraryd.domain.transfer import Outcome
+from libraryd.formats.rows import BalanceRow, RejectedRow
+from libraryd.services.imports.importer import (
+    CREATED,
+    MATCHED,
+    Importer,
+    Outcomes,
+    Seen,
+    members_by_card,
+)
+from libraryd.storage.repositories.imports import Balance
+from libraryd.storage.unit_of_work import UnitOfWork
+
+DEFAULT_NOTE = "Balance brought forward"
+
+_OWED_ALREADY = Outcome("matched", "It is the member's balance already, so nothing was added.")
+
+
+class BalanceImporter(Importer[BalanceRow]):
+    async def decide(self, work: UnitOfWork, rows: Sequence[BalanceRow]) -> tuple[Outcomes, Seen]:
+        await work.today()  # the amounts were read in the policy's currency
+        ids = {
+            card: m.id for card, m in (await members_by_card(work, (r.card for r in rows))).items()
+        }
+        balances = await work.imports.balances(list(ids.values()))
+        entries = [(ids.get(row.card), row.amount, row.note or DEFAULT_NOTE) for row in rows]
+        seen = self.tally.get([*map(hash, entries), *ids.values()])
+        entry_ids = iter(await work.ledger.next_ids(len(rows)))
+        outcomes: Outcomes = []
+        for row, entry in zip(rows, entries, strict=True):
+            member_id, amount, note = entry
+            if member_id is None:
+                outcomes.append(RejectedRow(row.row, NotFound("member", "card").sentence))
+                continue
+            balance = balances.get(member_id, Balance(member_id, 0, []))
+            is_first_row, seen[member_id] = member_id not in seen, 1
+            seen[hash(entry)] = seen.get(hash(entry), 0) + 1
+            if not amount or seen[hash(entry)] <= balance.entered.count((amount, note)):
+                outcomes.append(MATCHED)
+            elif is_first_row and not row.note and amount == balance.amount:  # as in our export
+                outcomes.append(_OWED_ALREADY)
+            else:
+                posting, entry_id = carried_over(amount, note), next(entry_ids)
+                work.ledger.add(posting.entered(entry_id, member_id, work.now, work.caller.name))
+                outcomes.append(CREATED)
+        return outcomes, seen

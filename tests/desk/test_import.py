@@ -1,0 +1,34 @@
+from playwright.sync_api import expect
+
+
+def test_next_years_roster_is_seen_before_it_happens(librarian, library, tmp_path):
+    page, view = librarian.page, librarian.view
+    library.change("members", name="Fay Leaver", card="S9", group="6A")
+    file = tmp_path / "roster.csv"
+    file.write_bytes("Name;Card;Room;Email\nChloé Brontë;S1;5B;\n;S2;5B;\n".encode("cp1252"))
+
+    def check():
+        page.get_by_label("File", exact=True).set_input_files(file)
+        librarian.press("Check the file")
+
+    librarian.go_to("Import")
+    page.get_by_label("The file lists").select_option("Members")
+    page.get_by_label("Update what is already here").check()
+    page.get_by_label("Expire the cards").check()
+    check()
+    expect(view).to_contain_text("Chloé Brontë S1")
+    expect(view).to_contain_text("Columns not used: Room.")
+    expect(view).to_contain_text("No card was expired")
+    with page.expect_download() as saved:
+        librarian.press("Download them to mend")
+    assert saved.value.path().read_text("utf-8-sig").split() == ["Name,Card,Room,Email", ",S2,5B,"]
+
+    page.get_by_text("What each column holds").click()
+    page.get_by_label("Room").select_option("Group")
+    file.write_text("Name;Card;Room;Email\nChloé Brontë;S1;5B;\nGus;;5B;\n")
+    check()
+    expect(view).to_contain_text("Cards to expire 1 Cards generated 1")
+    expect(view).to_contain_text("Fay Leaver S9 6A")
+    librarian.press("Import 2 rows")
+    expect(view).to_contain_text("Cards expired 1")
+    assert len(library.read("members", group="5B")["items"]) == 2
