@@ -30,7 +30,10 @@ export class Problem extends Error {
    * @param {number} status
    * @param {Values} body
    */
-  constructor(status, { code, detail, errors = [], objections = [], retry_after: wait, ...extensions }) {
+  constructor(
+    status,
+    { code, detail, errors = [], objections = [], retry_after: wait, ...extensions },
+  ) {
     super();
     this.status = status;
     this.extensions = /** @type {Values} */ (extensions);
