@@ -1,7 +1,8 @@
 """A member with what they have out and what they owe."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
+from libraryd.domain.editing import recast
 from libraryd.domain.errors import Overridable, Refused
 from libraryd.domain.loans import Loan
 from libraryd.domain.members import Member, MemberView, card_objections
@@ -27,8 +28,9 @@ class Account:
         return sum(loan.is_overdue(today.date) for loan in self.open_loans)
 
     def view(self, today: Today) -> MemberView:
-        return MemberView(
-            **asdict(self.member.on(today.date)),
+        return recast(
+            self.member.on(today.date),
+            MemberView,
             balance=self.balance,
             accruing=self.accruing(today),
             expired=self.member.has_expired(today.date),

@@ -171,7 +171,7 @@ Index("books_by_fingerprint", books.c.fingerprint)
 Index("books_by_sort_key", books.c.sort_key, books.c.id)
 Index("books_by_word", books.c.words, postgresql_using="gin")
 Index("stale_books", books.c.id, postgresql_where=is_stale(books))
-Index("books_by_format", books.c.format)
+Index("books_by_format", books.c.format, books.c.id)
 _in_brackets = func.split_part(books.c.title, constant(" ("), literal_column("2"))  # "Vol. 2)"
 _no_year = literal_column("-10000", Integer)
 book_orders = {

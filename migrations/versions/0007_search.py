@@ -12,7 +12,7 @@ _IS_STALE = sa.text("NOT (words @@ '#2')")
 indexes = [
     CreateIndexOp("stale_books", "books", ["id"], postgresql_where=_IS_STALE),
     CreateIndexOp("stale_members", "members", ["id"], postgresql_where=_IS_STALE),
-    CreateIndexOp("books_by_format", "books", ["format"]),
+    CreateIndexOp("books_by_format", "books", ["format", "id"]),
     CreateIndexOp(
         "copies_by_location",
         "copies",

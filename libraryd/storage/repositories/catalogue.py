@@ -42,6 +42,7 @@ def _is_one_of(ids: Select[Any] | CompoundSelect[Any]) -> Expression:
 
 _IS_OWNED = (copies.c.status != constant("lost")) & (copies.c.status != constant("withdrawn"))
 _IS_ON_SHELF = copies.c.status == constant("available")
+_HAS_FORMAT = among(books.c.format, "formats")
 _IS_THERE = among(copies.c.location, "locations")
 
 _WITH_CODE = union(
@@ -66,11 +67,22 @@ _FINDER = Finder(
     ],
     book_orders,
     {
-        "formats": among(books.c.format, "formats"),
-        "locations": _has_copy(_IS_THERE, _IS_OWNED),
+        "formats": _HAS_FORMAT,
+        "ids": among(books.c.id, "ids"),
+        "there": _has_copy(_IS_THERE, _IS_OWNED),
         "available": _has_copy(_IS_ON_SHELF),
         "available_there": _has_copy(_IS_THERE, _IS_ON_SHELF),
     },
+)
+# The planner takes format and location to be independent. If no DVD stands among the fiction, it
+# would still read the whole catalogue in search of one. So when they are few, it is told which.
+_FEW = 5000
+_of_both = select(books.c.id).where(_HAS_FORMAT, _has_copy(_IS_THERE)).limit(_FEW).subquery()
+_OF_FORMAT_THERE = Query(
+    "books of a format in a location",
+    list[int],
+    select(func.to_json(func.array(select(_of_both).scalar_subquery()))),
+    prepare=False,
 )
 
 
@@ -108,16 +120,20 @@ class CatalogueRepository(Repository):
         available: Literal["true"] | None = None,
     ) -> Page[ListedBook]:
         session = self._session
+        formats = await _FORMATS.spellings(session, format)
         locations = await _LOCATIONS.spellings(session, location)
-        return await _FINDER.page(
-            session,
-            page,
-            await searches(session, books, copies.c.barcode, q, **_as_codes(q)) if q else [],
-            sort,
-            formats=await _FORMATS.spellings(session, format),
-            locations=locations,
-            **{"available_there" if location else "available": available},
-        )
+        filters: dict[str, object] = {"formats": formats, "locations": locations}
+        if location:
+            filters["available_there" if available else "there"] = True
+        else:
+            filters["available"] = available
+        if formats and locations:
+            ids = await session.one(_OF_FORMAT_THERE, formats=formats, locations=locations)
+            filters["ids"] = ids if len(ids) < _FEW else None
+        if [] in filters.values():
+            return Page([])
+        wanted = await searches(session, books, copies.c.barcode, q, **_as_codes(q)) if q else []
+        return await _FINDER.page(session, page, wanted, sort, **filters)
 
     async def formats(self, page: PageRequest) -> Page[str]:
         return await _FORMATS.in_use.page(self._session, page)
