@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Select, or_, true
+from sqlalchemy import Select, func, or_, true
 
 from libraryd.domain.paging import Page, PageRequest
 from libraryd.storage.paging import Listing, page_through
@@ -52,24 +52,28 @@ class Finder(Generic[T]):
         request: PageRequest,
         searches: Sequence[Search],
         sort: str | None,
+        finds_few: bool = False,
         **filters: object,
     ) -> Page[T]:
         """Of the first search that finds anything. With no searches, of the whole list."""
-        listings = self._listings(bool(searches), sort)
+        listings = self._listings(bool(searches), sort, finds_few)
         for search in searches or [{}]:
             if (page := await page_through(session, listings, request, **search, **filters)).items:
                 break
         return page
 
-    def _build(self, is_search: bool, sort: str | None) -> list[Listing[T]]:
+    def _build(self, is_search: bool, sort: str | None, finds_few: bool) -> list[Listing[T]]:
         tiers = self._tiers if is_search else [self._everything]
         if sort is None:
             return [self._listing(tier, tiers[:n]) for n, tier in enumerate(tiers)]
         order = self._orders[sort.removeprefix("-")]
+        key = list(order.key)
+        if finds_few:  # the same key, in a form that keeps the planner from walking its index
+            key[0] = func.coalesce(key[0], order.blank)
         together = or_(*(tier.match for tier in tiers if not tier.is_sorted_apart))
-        tiers = [Tier(None, together, order.key), *(t for t in tiers if t.is_sorted_apart)]
+        tiers = [Tier(None, together, key), *(t for t in tiers if t.is_sorted_apart)]
         return [
-            self._listing(Tier(tier.needs, tier.match & part, order.key), tiers[:n], sort[0] == "-")
+            self._listing(Tier(tier.needs, tier.match & part, key), tiers[:n], sort[0] == "-")
             for n, tier in enumerate(tiers)
             for part in (order.key[0] > order.blank, order.key[0] <= order.blank)
         ]

@@ -66,11 +66,10 @@ async def searches(
     session: Session, table: Table, codes: Column[Any], query: str, **others: object
 ) -> list[Search]:
     """The tiers' parameters for the query as typed, and then for its words spaced otherwise."""
-    words = list(dict.fromkeys(folding.words(query)))[:MOST_WORDS]
+    words = _words(query)
     signed = folding.signed_words(query)[:MOST_WORDS]
     article, start = folding.article_and_rest(query)
-    starts = [f"{word}*"[:2] for word in words] + words
-    shares = await session.one(_SHARES, table=table.name, starts=starts) if words[1:] else {}
+    shares = await _shares(session, table, words) if words[1:] else {}
     whole = tsqueries.whole_words(words + signed, shares)
     begun = tsqueries.beginnings(words, {word.rstrip("+#") for word in signed}, shares)
     may_be_code = " " not in query and any(map(str.isdigit, query))
@@ -90,3 +89,18 @@ async def searches(
     if len(words) <= _MOST_WORDS_TO_RESPACE and (respaced := tsqueries.respaced(words)):
         return [as_typed, dict.fromkeys(as_typed) | {"whole_words": respaced}]
     return [as_typed]
+
+
+async def finds_few(session: Session, table: Table, query: str) -> bool:
+    """By PostgreSQL's statistics."""
+    shares = await _shares(session, table, words := _words(query))
+    return any(tsqueries.share_of_beginning(shares, word) < tsqueries.RARE for word in words)
+
+
+def _words(query: str) -> list[str]:
+    return list(dict.fromkeys(folding.words(query)))[:MOST_WORDS]
+
+
+async def _shares(session: Session, table: Table, words: list[str]) -> tsqueries.Shares:
+    starts = [start[:2] for word in words for start in (word, f"{word}*")]
+    return await session.one(_SHARES, table=table.name, starts=starts)

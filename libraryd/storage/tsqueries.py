@@ -5,6 +5,7 @@ So it is asked only about the rarest words, and the rows that it gives are check
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from libraryd.domain.words import forms
@@ -12,9 +13,9 @@ from libraryd.storage.lookup import SHORT
 
 Shares = Mapping[str, float]  # for each common stored word, the part of all rows that have it
 
+RARE = 0.005  # all the rows of a word with a smaller share are quickly read
 _UNCOMMON = 0.0005  # the share that any other word is taken to have
 _FEW_ENOUGH_TO_CHECK = 0.0003
-_CHEAP_TO_EXPAND = 0.005
 
 
 class Split(NamedTuple):
@@ -34,21 +35,22 @@ def whole_words(words: list[str], shares: Shares) -> Split:
 
 def beginnings(words: list[str], finished: set[str], shares: Shares) -> Split:
     """To expand a beginning the index reads all its rows. For a common one, two letters will do."""
-
-    def share(start: str) -> float:
-        if len(start) <= SHORT:
-            return shares.get(f"{start}*", _UNCOMMON)
-        return sum(each for word, each in shares.items() if word.startswith(start)) or _UNCOMMON
-
+    share = partial(share_of_beginning, shares)
     terms = [_whole_term(word, shares) for word in words if word in finished]
     for word in sorted((word for word in words if word not in finished), key=share):
         meant = _in_any_form(word, _beginning)
-        if not terms or share(word) < _CHEAP_TO_EXPAND:
+        if not terms or share(word) < RARE:
             terms.append(_Term(share(word), meant, meant))
         else:
             first_letters = _in_any_form(word, lambda form: _beginning(form[:SHORT]))
             terms.append(_Term(share(word[:SHORT]), first_letters, meant))
     return _split(terms)
+
+
+def share_of_beginning(shares: Shares, start: str) -> float:
+    if len(start) <= SHORT:
+        return shares.get(f"{start}*", _UNCOMMON)
+    return sum(each for word, each in shares.items() if word.startswith(start)) or _UNCOMMON
 
 
 def signs(words: list[str], signed: list[str]) -> str | None:

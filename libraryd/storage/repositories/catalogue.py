@@ -19,7 +19,7 @@ from libraryd.storage.query import (
     scalar,
     string,
 )
-from libraryd.storage.search import searches, tiers
+from libraryd.storage.search import finds_few, searches, tiers
 from libraryd.storage.session import Repository, Session
 from libraryd.storage.sorting import as_typed, in_any_case
 from libraryd.storage.tables import book_orders, books, copies
@@ -127,13 +127,14 @@ class CatalogueRepository(Repository):
             filters["available_there" if available else "there"] = True
         else:
             filters["available"] = available
-        if formats and locations:
+        few = await finds_few(session, books, q) if q and (sort or (format and location)) else False
+        if formats and locations and not few:
             ids = await session.one(_OF_FORMAT_THERE, formats=formats, locations=locations)
             filters["ids"] = ids if len(ids) < _FEW else None
         if [] in filters.values():
             return Page([])
         wanted = await searches(session, books, copies.c.barcode, q, **_as_codes(q)) if q else []
-        return await _FINDER.page(session, page, wanted, sort, **filters)
+        return await _FINDER.page(session, page, wanted, sort, few, **filters)
 
     async def formats(self, page: PageRequest) -> Page[str]:
         return await _FORMATS.in_use.page(self._session, page)
