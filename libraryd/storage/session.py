@@ -28,8 +28,8 @@ class Session:
     telemetry: Telemetry
     together: Callable[[Statement], Callable[[dict[str, object]], Awaitable[Any]]]
     changes: Changes
-    share: Queue | None = None
     connection: Connection | None = None
+    share: Queue | None = None
     is_upkeep: bool = False
 
     async def all(self, query: Query[T], /, **values: object) -> list[T]:

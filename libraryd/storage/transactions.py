@@ -47,7 +47,7 @@ class Transactions:
     def read(self, caller: Caller) -> UnitOfWork:
         """It holds no connection between statements, so there is nothing to close."""
         share = self._database.keyless if caller.is_public else None
-        return self._work(caller, self._session(Changes(read_only=True), share))
+        return self._work(caller, self._session(Changes(read_only=True), share=share))
 
     def upkeep(self) -> UnitOfWork:
         """A read that may also run single statements on rows that no title or member owns."""
@@ -62,7 +62,7 @@ class Transactions:
         """A read that sees one moment throughout, however long it takes."""
         borrowing = self._database.connect(self._database.exporting)
         async with borrowing as connection, connection.transaction(_SNAPSHOT, _STAY_OPEN):
-            yield self._work(caller, self._session(Changes(read_only=True), None, connection))
+            yield self._work(caller, self._session(Changes(read_only=True), connection))
 
     async def change(self, caller: Caller, decide: Decide[T]) -> T:
         """Run `decide` and write what it collected: all of it, once, on facts still true.
@@ -74,7 +74,7 @@ class Transactions:
         for attempt in range(MAX_ATTEMPTS):
             try:
                 async with self._locked(locks) if attempt else nullcontext() as connection:
-                    session = self._session(Changes(), None, connection)
+                    session = self._session(Changes(), connection)
                     work = self._work(caller, session, trusts_memo=not attempt)
                     result = await self._attempt(work, session, decide, locks)
             except (Conflict, *_REFUSALS) as failure:
