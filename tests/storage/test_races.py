@@ -1,20 +1,19 @@
 """Another change commits between a use case's reading and its writing."""
 
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
 from unittest.mock import patch
 
+from libraryd.domain.keys import COMMAND_LINE
 from libraryd.storage.repositories.holds import HoldRepository
 from libraryd.storage.repositories.ledger import LedgerRepository
-from libraryd.storage.repositories.members import MemberRepository
-from tests.support.databases import sql
-from tests.support.lending import listed, mark, owes, stock, upload
+from tests.support.lending import listed, mark, owes, stock
 
 
 @contextmanager
-def overtaken(repository, method, *rivals):
-    """Each time that `method` has returned, the next rival runs."""
-    original, rivals = getattr(repository, method), [*reversed(rivals)]
+def overtaken(repository, method, rival):
+    """The first time that `method` has returned, `rival` runs."""
+    original, rivals = getattr(repository, method), [rival]
 
     async def then_rival(*arguments):
         result = await original(*arguments)
@@ -63,13 +62,15 @@ async def test_a_refusal_is_not_given_on_facts_that_have_moved(desk):
         assert (await desk.place_hold("A", book))["position"] == 1
 
 
-async def test_a_change_may_lose_one_card_after_another(desk, database_url):
-    async def take(card):
-        sql(
-            database_url,
-            "INSERT INTO members (card, blocked, fingerprint) VALUES (%s, false, 0)",
-            card,
-        )
+async def test_a_change_may_lose_one_card_after_another(desk):
+    await desk.add_member("Model")
+    model = (await desk.app.transactions.read(COMMAND_LINE).members.get(1)).member
 
-    with overtaken(MemberRepository, "taken", partial(take, "A"), partial(take, "B")):
-        assert (await upload(desk, "members", "name,card\nAnn,A\nBob,B\nCy,C"))["created"] == 1
+    async def take_a_free_card(work):
+        card = min({"A", "B", "C"} - set(await work.members.taken(["A", "B", "C"])))
+        if card != "C":
+            await desk.add_member(card)
+        work.members.save(replace(model, id=(await work.members.next_ids(1))[0], card=card))
+        return card
+
+    assert await desk.app.transactions.change(COMMAND_LINE, take_a_free_card) == "C"
