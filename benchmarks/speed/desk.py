@@ -53,9 +53,11 @@ def _work(browser, library, rounds):
             timed("Scan a book to return it", scan, data.barcode(copy))
             timed("Open the catalogue", page.click, "a[href='#catalogue']")
             timed("Open the overdue list", page.click, "a[href='#lists']")
+            timed("Open the letters", page.click, "button:text-is('Letters')")
             timed("Open the stocktake", page.click, "a[href='#stocktake']")
             timed("Scan a book in a stocktake", scan, data.barcode(copy))
             timed("Open the unseen list", page.click, "a[href='#stocktake/unseen']")
             timed("Open the idle list", page.click, "a[href='#stocktake/idle']")
+            timed("Open the settings", page.click, "a[href='#settings']")
             librarian.go_to("Desk")
     return times

@@ -18,6 +18,10 @@ _READS = [
     "/metrics",
     "/desk",
     "/v1/policy",
+    "/v1/policy/terms",
+    "/v1/policy/open-loans",
+    "/v1/notices/letters?with_email=true",
+    "/v1/notices/letters?with_email=true&group=Year+7",
     "/v1/books/{book}",
     "/v1/books/{book}/copies",
     "/v1/copies/{barcode}",
@@ -129,6 +133,9 @@ class Visit:
         loan = await self._call("POST /v1/loans", checkout)
         await self._call("POST /v1/loans/{loan}/renew", loan=loan["id"])
         await self._call("POST /v1/members/{member}/renew", **ids)
+        await self._call("PATCH /v1/loans/{loan}", {"due_on": "2050-01-03"}, loan=loan["id"])
+        move = {"from": "2050-01-03", "through": "2050-01-03", "due_on": "2050-01-04"}
+        await self._call("POST /v1/loans/move-due-dates", move)
         hold = await self._call("POST /v1/holds", {"card": data.card(other), "book_id": book})
         await self._call("POST /v1/loans/{loan}/return", loan=loan["id"])
         await self._call("GET /v1/holds/{hold}", hold=hold["id"])

@@ -120,6 +120,14 @@ interface Policy extends Values {
   closed_weekdays: string[];
   closed_dates: string[];
   categories: Record<string, Values>;
+  types: Record<string, Values>;
+  notices: { due_soon_days: number | null; overdue_days: number[]; texts: Record<string, string> };
+}
+
+interface OwnTerms {
+  category: string | null;
+  type: string | null;
+  terms: Values;
 }
 
 interface Objection {

@@ -70,9 +70,9 @@ class SweepService(Service):
         policy = await work.policy.current()
         steps: list[Decide[None]] = []
         if isinstance(task, LeaveClosedDays):
-            for hold_id, pickup_by in (await work.sweeps.pickup_dates()).items():
+            for pickup_by, hold_ids in (await work.sweeps.pickup_dates()).items():
                 if task.covers(pickup_by, policy):
-                    steps.append(partial(_move_pickup, task, hold_id))
+                    steps += [partial(_move_pickup, task, each) for each in hold_ids]
         days = [day for day in await work.sweeps.due_dates() if task.covers(day, policy)]
         ids = await work.sweeps.loans_due(days, task.group, sweep.last_loan_id)
         for start in range(0, len(ids), BATCH_SIZE):

@@ -7,6 +7,7 @@ import { bookScreen } from "./screens/book.js";
 import { catalogueScreen } from "./screens/catalogue.js";
 import { deskScreen } from "./screens/desk.js";
 import { importScreen } from "./screens/import.js";
+import { lettersScreen } from "./screens/letters.js";
 import { listsScreen } from "./screens/lists.js";
 import { membersScreen } from "./screens/members.js";
 import { pinsScreen } from "./screens/pins.js";
@@ -24,6 +25,7 @@ export const screens = {
   members: { title: t("Members"), draw: membersScreen },
   pins: { under: "members", draw: pinsScreen },
   lists: { title: t("Lists"), draw: listsScreen, scans: circulating },
+  letters: { under: "lists", draw: lettersScreen },
   stocktake: { under: "lists", draw: stocktakeScreen, scans: sighting },
   import: { title: t("Import"), draw: importScreen, needs: "staff" },
   settings: { title: t("Settings"), draw: settingsScreen },

@@ -36,6 +36,11 @@ export const post = (path, body = {}, id = randomId()) =>
 export const patch = (path, shown, changes) =>
   send("PATCH", path, ifUnchanged(shown), JSON.stringify(changes));
 
+/** For a record with no version: `expect` holds the values that were shown.
+ * @type {(path: string, expect: Values, changes: Values) => Promise<any>} */
+export const patchExpecting = (path, expect, changes) =>
+  send("PATCH", path, { "Idempotency-Key": randomId() }, JSON.stringify({ ...changes, expect }));
+
 /** @type {(path: string, shown: object) => Promise<any>} */
 export const remove = (path, shown) => send("DELETE", path, ifUnchanged(shown));
 

@@ -18,6 +18,7 @@ from libraryd.storage.query import (
     equals,
     number,
     record,
+    scalar,
     string,
     value_for,
 )
@@ -52,10 +53,16 @@ _IN_GROUP = or_(
     string("group").is_(None), in_any_case(members.c.group) == in_any_case(string("group"))
 )
 _OF_GROUP = select().select_from(loans.outerjoin(members)).where(loan_is_open, _IN_GROUP)
+# One step through the index for each date, however many loans are due on it.
+_EARLIEST = select(func.min(loans.c.due_on).label("day")).where(loan_is_open)
+_days = _EARLIEST.cte("days", recursive=True)
+_days = _days.union_all(
+    select(scalar(_EARLIEST.where(loans.c.due_on > _days.c.day), loans)).where(
+        _days.c.day.is_not(None)
+    )
+)
 _DUE_DATES = Query(
-    "due dates",
-    date,
-    select(func.to_json(loans.c.due_on)).where(loan_is_open).group_by(loans.c.due_on),
+    "due dates", date, select(func.to_json(_days.c.day)).where(_days.c.day.is_not(None))
 )
 _DUE_ON = Query(
     "loans due",
@@ -101,10 +108,10 @@ _FINES = Query(
 )
 _PICKUPS = Query(
     "pickup dates",
-    tuple[int, date],
-    select(func.json_build_array(holds.c.id, holds.c.pickup_by)).where(
-        holds.c.status == constant("ready")
-    ),
+    tuple[date, list[int]],
+    select(func.json_build_array(holds.c.pickup_by, func.json_agg(holds.c.id)))
+    .where(holds.c.status == constant("ready"))
+    .group_by(holds.c.pickup_by),
 )
 _IDS = id_query(sweeps)
 _WRITER = Upserter(sweeps, Sweep)
@@ -143,7 +150,8 @@ class SweepRepository(Repository):
         """How many open loans there are of each category, type and fine."""
         return await self._session.all(_FINES)
 
-    async def pickup_dates(self) -> dict[int, date]:
+    async def pickup_dates(self) -> dict[date, list[int]]:
+        """The ready holds of each."""
         return dict(await self._session.all(_PICKUPS))
 
     async def next_id(self) -> int:

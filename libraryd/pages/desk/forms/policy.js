@@ -1,26 +1,26 @@
 // Each form changes the policy that was shown, and is refused if another desk has changed it since.
 
-import { patch } from "../../shared/api.js";
+import { get, patch } from "../../shared/api.js";
 import { showForm } from "../../shared/dialog.js";
 import {
   changesTo,
   checkField,
   choiceField,
   dateField,
+  folded,
   moneyField,
   numberField,
-  textField,
 } from "../../shared/fields.js";
-import { locale, t } from "../../shared/language.js";
-import { Problem } from "../../shared/problems.js";
+import { locale, plural, t } from "../../shared/language.js";
 import { refresh } from "../../shared/router.js";
-import { money } from "../../shared/words.js";
+import { day, money } from "../../shared/words.js";
 import { forgetLibrary } from "../library.js";
-import { categoriesInUse } from "./member.js";
 import { timeZoneChoices } from "./time-zones.js";
 
+const FINES = ["fine_per_day", "grace_days", "fine_cap"];
 const DAY_MS = 86_400_000;
 const LONGEST_CLOSURE_DAYS = 366;
+const MOVES_DATES = t("Due dates and pickup dates on these days move to the next open day.");
 
 /** @type {Record<string, string>} */
 export const WEEKDAYS = {
@@ -33,9 +33,9 @@ export const WEEKDAYS = {
   sunday: t("Sunday"),
 };
 
-/** @typedef {{name: string, label: string, isMoney?: boolean, whenBlank?: string}} Rule */
+/** @typedef {{name: string, label: string, isMoney?: boolean, isDate?: boolean, isRare?: boolean, whenBlank?: string}} Rule */
 
-/** @type {Rule[]} The rules that a category may have its own values for. */
+/** @type {Rule[]} The rules that a category or a type may have its own values for. */
 export const TERMS = [
   { name: "loan_days", label: t("Days per loan") },
   { name: "max_loans", label: t("Books at a time") },
@@ -45,6 +45,19 @@ export const TERMS = [
   { name: "fine_cap", label: t("Highest fine per loan"), isMoney: true, whenBlank: t("No limit") },
   { name: "max_balance", label: t("Most a borrower may owe"), isMoney: true },
   { name: "lost_fee", label: t("Lost fee"), isMoney: true },
+  {
+    name: "due_by",
+    label: t("Everything is due by"),
+    isDate: true,
+    isRare: true,
+    whenBlank: t("No limit"),
+  },
+  {
+    name: "max_overdue",
+    label: t("Most overdue books to still borrow"),
+    isRare: true,
+    whenBlank: t("No limit"),
+  },
 ];
 
 /** @type {Rule[]} */
@@ -54,37 +67,91 @@ export const RULES = [
   { name: "history_days", label: t("Days to keep who borrowed what"), whenBlank: t("Always") },
 ];
 
-/** @type {(rule: Rule, value: number | null) => string | undefined} */
-export function ruleInWords({ isMoney, whenBlank }, value) {
+/** @type {(rule: Rule, value: any) => string | undefined} */
+export function ruleInWords({ isMoney, isDate, whenBlank }, value) {
   if (value === null) return whenBlank;
+  if (isDate) return day(value);
   return isMoney ? money(value) : String(value);
 }
+
+/** Each category and type that has terms of its own. @type {(policy: Policy) => OwnTerms[]} */
+export function ownTerms(policy) {
+  /** @type {(category: string | null, types?: Values) => OwnTerms[]} */
+  const ofTypes = (category, types = {}) =>
+    Object.entries(types).map(([type, terms]) => ({ category, type, terms }));
+  return [
+    ...ofTypes(null, policy.types),
+    ...Object.entries(policy.categories).flatMap(([category, terms]) => [
+      { category, type: null, terms },
+      ...ofTypes(category, terms.types),
+    ]),
+  ];
+}
+
+/** To tell whether a change was about fines. @param {Policy} policy */
+const finesIn = (policy) =>
+  [{ category: null, type: null, terms: policy }, ...ownTerms(policy)]
+    .map(({ terms, ...whose }) => [whose, JSON.stringify(terms, FINES)])
+    .filter(([, fines]) => fines !== "{}")
+    .map((each) => JSON.stringify(each))
+    .sort()
+    .join();
 
 /** @type {(policy: Policy, changes: Values) => Promise<void>} */
 export async function savePolicy(policy, changes) {
   try {
-    await patch("/v1/policy", policy, changesTo(policy, changes));
+    const saved = await patch("/v1/policy", policy, changesTo(policy, changes));
+    if (finesIn(saved) !== finesIn(policy)) await offerFinesToOpenLoans(saved);
   } finally {
     forgetLibrary();
     refresh();
   }
 }
 
-/** @type {(rule: Rule, value: unknown, options: import("../../shared/fields.js").FieldOptions) => import("../../shared/fields.js").Field} */
-const ruleField = ({ name, label, isMoney }, value, options) =>
-  (isMoney ? moneyField : numberField)(name, label, value, options);
+/** @param {Policy} saved */
+async function offerFinesToOpenLoans(saved) {
+  const { with_other_fines: count } = await get("/v1/policy/open-loans");
+  if (!count) return;
+  showForm({
+    title: t("Saved. Change open loans too?"),
+    intro: plural(
+      count,
+      "{count} open loan still has earlier fines. Amounts already charged stay either way.",
+      "{count} open loans still have earlier fines. Amounts already charged stay either way.",
+    ),
+    submit: t("Apply the new fines"),
+    save: () => patch("/v1/policy?apply_to_open_loans=true", saved, {}),
+  });
+}
+
+/**
+ * @param {Rule[]} rules
+ * @param {Values} values
+ * @param {(rule: Rule) => import("../../shared/fields.js").FieldOptions} optionsOf
+ */
+export function ruleFields(rules, values, optionsOf) {
+  /** @param {Rule} rule */
+  function field(rule) {
+    const make = rule.isDate ? dateField : rule.isMoney ? moneyField : numberField;
+    return make(rule.name, rule.label, values[rule.name], optionsOf(rule));
+  }
+  const rare = rules.filter(({ isRare }) => isRare);
+  const isInUse = rare.some(({ name }) => (values[name] ?? null) !== null);
+  return [
+    ...rules.filter(({ isRare }) => !isRare).map(field),
+    ...folded(t("End of term, and overdue books"), isInUse, rare.map(field)),
+  ];
+}
 
 /** @param {Policy} policy */
 export function editRules(policy) {
   showForm({
     title: t("Lending rules"),
     style: "two-columns",
-    fields: RULES.map((rule) =>
-      ruleField(rule, policy[rule.name], {
-        required: !rule.whenBlank,
-        placeholder: rule.whenBlank,
-      }),
-    ),
+    fields: ruleFields(RULES, policy, ({ whenBlank }) => ({
+      required: !whenBlank,
+      placeholder: whenBlank,
+    })),
     save: (values) => savePolicy(policy, values),
   });
 }
@@ -115,6 +182,7 @@ export function editPlace(policy) {
 export function editClosedWeekdays(policy) {
   showForm({
     title: t("Closed every week on"),
+    intro: MOVES_DATES,
     fields: Object.entries(WEEKDAYS).map(([name, label]) =>
       checkField(name, label, policy.closed_weekdays.includes(name)),
     ),
@@ -127,6 +195,7 @@ export function editClosedWeekdays(policy) {
 export function addClosedDates(policy) {
   showForm({
     title: t("Add closed days"),
+    intro: MOVES_DATES,
     fields: [
       dateField("first", t("First day"), null, { required: true }),
       dateField("last", t("Last day"), null, { hint: t("Leave blank for a single day.") }),
@@ -154,56 +223,3 @@ function datesBetween(first, last) {
   }
   return Array.from({ length }, (_, days) => dateAfter(first, days));
 }
-
-/** The policy reads a category in any letter case. @type {(a: string, b: string) => boolean} */
-export const isSameCategory = (a, b) => a.toLowerCase() === b.toLowerCase();
-
-/** @type {(policy: Policy, oldName: string | null, suggestions: string[]) => void} */
-export function editCategory(policy, oldName, suggestions) {
-  const own = oldName ? policy.categories[oldName] : {};
-  const others = without(policy.categories, oldName);
-  /** @param {Rule} rule */
-  const field = (rule) => {
-    const whenBlank = own[rule.name] === null ? null : policy[rule.name];
-    return ruleField(rule, own[rule.name], { placeholder: ruleInWords(rule, whenBlank) });
-  };
-  showForm({
-    title: t("Rules for a category"),
-    intro: t("A blank keeps the value shown in grey."),
-    style: "two-columns",
-    fields: [
-      textField("category", t("Category"), oldName, { required: true, suggestions }),
-      ...TERMS.map(field),
-    ],
-    async save({ category, override, ...values }) {
-      if (Object.keys(others).some((name) => isSameCategory(name, category))) {
-        throw new RangeError(t("That category has its own rules already."));
-      }
-      if (!override && category !== oldName) await checkInUse(category);
-      const terms = Object.entries(values).filter(
-        ([name, value]) => value !== null || own[name] === null,
-      );
-      await savePolicy(policy, {
-        categories: { ...others, [category]: Object.fromEntries(terms) },
-      });
-    },
-  });
-}
-
-/** @param {string} name */
-async function checkInUse(name) {
-  if ((await categoriesInUse()).some(({ category }) => isSameCategory(category, name))) return;
-  const detail = t(
-    "No member has the category “{name}”, so these rules would apply to nobody yet.",
-    { name },
-  );
-  throw new Problem(409, { objections: [{ code: "category_unused", detail }] });
-}
-
-/** @type {(policy: Policy, name: string) => Promise<void>} */
-export const removeCategory = (policy, name) =>
-  savePolicy(policy, { categories: without(policy.categories, name) });
-
-/** @type {(record: Values, unwanted: string | null) => Values} */
-const without = (record, unwanted) =>
-  Object.fromEntries(Object.entries(record).filter(([name]) => name !== unwanted));

@@ -6,6 +6,7 @@ import {
   all,
   badge,
   bookLink,
+  button,
   byline,
   empty,
   errorLine,
@@ -15,7 +16,7 @@ import {
   tabs,
   twoLines,
 } from "../../shared/parts.js";
-import { address } from "../../shared/router.js";
+import { address, goTo } from "../../shared/router.js";
 import { actionsColumn, table } from "../../shared/table.js";
 import { html } from "../../shared/vendor/lit.js";
 import { alphabetically, day, dotted, here, moment, money } from "../../shared/words.js";
@@ -91,7 +92,11 @@ async function overdue(caption) {
     groupChoice(),
     withLines("/v1/reports/overdue", { group }, (lines) => overdueSheets(lines, caption)),
   ]);
-  return all(choice && html`<div class="filters labelled">${choice}</div>`, sheets);
+  const letters = button(t("Letters"), () => goTo("letters", { group }), {
+    style: "quiet",
+    needs: "reader",
+  });
+  return [html`<div class="filters labelled">${all(choice, letters)}</div>`, sheets];
 }
 
 /** One for each group. Those in none go by their category, which may also name a class.

@@ -20,8 +20,10 @@ import { html } from "../../shared/vendor/lit.js";
 import { day, dotted, money, owing } from "../../shared/words.js";
 import { forgetMember } from "../erasure.js";
 import { markLost } from "../forms/copy.js";
+import { changeDueDate } from "../forms/due-dates.js";
 import { editMember, eraseMember } from "../forms/member.js";
 import { settle } from "../forms/money.js";
+import { library } from "../library.js";
 import { finish } from "../scanning/circulating.js";
 import { endLoan, renew } from "../scanning/circulation.js";
 import { queued } from "../scanning/queue.js";
@@ -99,6 +101,13 @@ function account(member) {
   return html`<div class="account"><strong>${owing(member)}</strong>${buttons}</div>`;
 }
 
+/** @param {Loan} loan */
+function dueDate(loan) {
+  if (library.user.role === "reader") return day(loan.due_on);
+  const about = t("Change the due date");
+  return button(day(loan.due_on), () => changeDueDate(loan), { style: "link", about });
+}
+
 /** @type {import("../../shared/table.js").Column<Loan>[]} */
 const LOAN_COLUMNS = [
   {
@@ -114,7 +123,7 @@ const LOAN_COLUMNS = [
     heading: t("Due"),
     sort: "due_on",
     cell: (loan) => [
-      html`<div class="unbroken">${day(loan.due_on)}</div>`,
+      html`<div class="unbroken">${dueDate(loan)}</div>`,
       loan.overdue && badge(dotted(t("Overdue"), loan.fine && money(loan.fine)), "bad"),
     ],
   },

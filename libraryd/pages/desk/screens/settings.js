@@ -1,14 +1,17 @@
-import { plural, t } from "../../shared/language.js";
+import { t } from "../../shared/language.js";
 import { redraw } from "../../shared/page.js";
-import { actions, badge, button, facts, panel, rowButton, twoLines } from "../../shared/parts.js";
+import { actions, button, facts, panel, rowButton } from "../../shared/parts.js";
 import { actionsColumn, table } from "../../shared/table.js";
 import { html } from "../../shared/vendor/lit.js";
-import { day, dotted } from "../../shared/words.js";
+import { day } from "../../shared/words.js";
+import { moveDueDates } from "../forms/due-dates.js";
 import { categoriesInUse } from "../forms/member.js";
+import { editNotices, NOTICE_LABELS } from "../forms/notices.js";
 import * as forms from "../forms/policy.js";
 import { deviceZone, isDeviceZone } from "../forms/time-zones.js";
 import { library, loadLibrary } from "../library.js";
 import { staffPanel } from "./staff.js";
+import { ownTermsPanel, resultingTerms } from "./terms.js";
 
 const ZONE_DECLINED = "libraryd-zone-declined";
 
@@ -16,7 +19,12 @@ const ZONE_DECLINED = "libraryd-zone-declined";
 const adminButton = (label, act, about) => button(label, act, { about, needs: "admin" });
 
 export async function settingsScreen() {
-  const [inUse, staff] = await Promise.all([categoriesInUse(), staffPanel(), loadLibrary(0)]);
+  const [resulting, staff, inUse] = await Promise.all([
+    resultingTerms(),
+    staffPanel(),
+    categoriesInUse(),
+    loadLibrary(0),
+  ]);
   const { policy } = library;
   /** @type {(title: string, edit: (policy: Policy) => void, pairs: unknown[][]) => unknown} */
   const editable = (title, edit, pairs) =>
@@ -25,7 +33,14 @@ export async function settingsScreen() {
       adminButton(t("Edit"), () => edit(policy), title),
       facts(pairs),
     );
-  const rules = forms.RULES.map((rule) => [rule.label, forms.ruleInWords(rule, policy[rule.name])]);
+  const rules = forms.RULES.filter(({ name, isRare }) => !isRare || policy[name] !== null).map(
+    (rule) => [rule.label, forms.ruleInWords(rule, policy[rule.name])],
+  );
+  const notices = [
+    ...(policy.name ? [[NOTICE_LABELS.name, policy.name]] : []),
+    [NOTICE_LABELS.due_soon_days, policy.notices.due_soon_days ?? t("None")],
+    [NOTICE_LABELS.overdue_days, policy.notices.overdue_days.join(", ") || t("None")],
+  ];
   const place = [
     [t("Time zone"), policy.timezone.replaceAll("_", " ")],
     [t("Currency"), policy.currency],
@@ -33,9 +48,10 @@ export async function settingsScreen() {
   return () => html`
     ${timeZoneOffer()}
     <div class="columns even">
-      <div class="stack">${editable(t("Lending rules"), forms.editRules, rules)}</div>
+      <div class="stack">${editable(t("Lending rules"), forms.editRules, rules)}
+        ${editable(t("Notices"), editNotices, notices)}</div>
       <div class="stack">
-        ${closedDays(policy)} ${categories(policy, inUse)}
+        ${closedDays(policy)} ${ownTermsPanel(policy, inUse)} ${resulting}
         ${editable(t("Time zone and currency"), forms.editPlace, place)} ${staff}
       </div>
     </div>`;
@@ -81,6 +97,7 @@ function closedDays(policy) {
   return panel(
     t("Closed days"),
     [
+      button(t("Move due dates"), moveDueDates),
       adminButton(t("Weekdays"), () => forms.editClosedWeekdays(policy)),
       adminButton(t("Add dates"), () => forms.addClosedDates(policy)),
     ],
@@ -99,37 +116,4 @@ function runsOf(dates) {
     else runs.push([date]);
   }
   return runs;
-}
-
-/** @type {(policy: Policy, inUse: {category: string, members: number}[]) => unknown} */
-function categories(policy, inUse) {
-  const suggestions = inUse.map(({ category }) => category);
-  /** @param {string} name */
-  function membersWith(name) {
-    const matching = inUse.filter(({ category }) => forms.isSameCategory(category, name));
-    const count = matching.reduce((sum, { members }) => sum + members, 0);
-    return count
-      ? plural(count, "{count} member", "{count} members")
-      : badge(t("Nobody has it"), "warning");
-  }
-  /** @param {Values} terms */
-  const differences = (terms) =>
-    forms.TERMS.filter((rule) => rule.name in terms).map(
-      (rule) => `${rule.label}: ${forms.ruleInWords(rule, terms[rule.name])}`,
-    );
-  /** @type {import("../../shared/table.js").Column<{name: string, terms: Values}>[]} */
-  const columns = [
-    { heading: t("Category"), sort: "name", cell: ({ name }) => twoLines(name, membersWith(name)) },
-    { heading: t("Own rules"), cell: ({ terms }) => dotted(...differences(terms)) },
-    actionsColumn(({ name }) => [
-      rowButton(t("Edit"), name, () => forms.editCategory(policy, name, suggestions), "admin"),
-      rowButton(t("Remove"), name, () => forms.removeCategory(policy, name), "admin"),
-    ]),
-  ];
-  const rows = Object.entries(policy.categories).map(([name, terms]) => ({ name, terms }));
-  return panel(
-    t("Categories"),
-    adminButton(t("Add a category"), () => forms.editCategory(policy, null, suggestions)),
-    table(rows, columns, { whenEmpty: t("Everyone has the same rules."), order: "name" }),
-  );
 }

@@ -1,0 +1,102 @@
+// The terms that a category of member, a type of item, or both together have of their own.
+
+import { getAll } from "../../shared/api.js";
+import { showForm } from "../../shared/dialog.js";
+import { choiceField, textField } from "../../shared/fields.js";
+import { t } from "../../shared/language.js";
+import { Problem } from "../../shared/problems.js";
+import { categoriesInUse } from "./member.js";
+import { ruleFields, ruleInWords, savePolicy, TERMS } from "./policy.js";
+
+/** The policy reads names in any letter case. @type {(a: string, b: string) => boolean} */
+export const isSameName = (a, b) => a.toLowerCase() === b.toLowerCase();
+
+/** A blank is left out, unless it stood for "none" already. @type {(values: Values, own: Values) => Values} */
+const filledIn = (values, own) =>
+  Object.fromEntries(
+    Object.entries(values).filter(([name, value]) => value !== null || own[name] === null),
+  );
+
+/** @type {(record: Values, unwanted: string | null) => Values} */
+const without = (record, unwanted) =>
+  Object.fromEntries(Object.entries(record).filter(([name]) => name !== unwanted));
+
+/** @type {(policy: Policy, oldName: string | null, suggestions: string[]) => void} */
+export function editCategory(policy, oldName, suggestions) {
+  const own = oldName ? policy.categories[oldName] : {};
+  const others = without(policy.categories, oldName);
+  showForm({
+    title: t("Rules for a category"),
+    intro: t("A blank keeps the value shown in grey."),
+    style: "two-columns",
+    fields: [
+      textField("category", t("Category"), oldName, { required: true, suggestions }),
+      ...ruleFields(TERMS, own, (rule) => ({
+        placeholder: ruleInWords(rule, own[rule.name] === null ? null : policy[rule.name]),
+      })),
+    ],
+    async save({ category, override, ...values }) {
+      if (Object.keys(others).some((name) => isSameName(name, category))) {
+        throw new RangeError(t("That category has its own rules already."));
+      }
+      if (!override && category !== oldName) await checkInUse(category);
+      const terms = { ...filledIn(values, own), types: own.types };
+      await savePolicy(policy, { categories: { ...others, [category]: terms } });
+    },
+  });
+}
+
+/** @param {string} name */
+async function checkInUse(name) {
+  if ((await categoriesInUse()).some(({ category }) => isSameName(category, name))) return;
+  const detail = t(
+    "No member has the category “{name}”, so these rules would apply to nobody yet.",
+    { name },
+  );
+  throw new Problem(409, { objections: [{ code: "category_unused", detail }] });
+}
+
+/** @type {(policy: Policy, category: string | null) => Values} */
+const typesOf = (policy, category) =>
+  (category ? policy.categories[category]?.types : policy.types) ?? {};
+
+/** @type {(policy: Policy, category: string | null, types: Values) => Promise<void>} */
+function saveTypes(policy, category, types) {
+  if (!category) return savePolicy(policy, { types });
+  const terms = { ...policy.categories[category], types };
+  return savePolicy(policy, { categories: { ...policy.categories, [category]: terms } });
+}
+
+/** @type {(policy: Policy, old: OwnTerms | null, inUse: string[]) => Promise<void>} */
+export async function editType(policy, old, inUse) {
+  const suggestions = (await getAll("/v1/formats")).map(({ name }) => name);
+  const own = old?.terms ?? {};
+  const known = Object.keys(policy.categories);
+  const names = [...known, ...inUse.filter((name) => !known.some((it) => isSameName(it, name)))];
+  /** @type {import("../../shared/fields.js").Choice[]} */
+  const choices = names.map((name) => [name, name]);
+  const whose = choiceField("category", t("Category"), "", [["", t("All categories")], ...choices]);
+  showForm({
+    title: t("Rules for a type of item"),
+    intro: t("A blank changes nothing. “Books at a time” counts only this type."),
+    style: "two-columns",
+    fields: [
+      textField("type", t("Type of item"), old?.type, { required: true, suggestions }),
+      ...(old ? [] : [whose]),
+      ...ruleFields(TERMS, own, () => ({})),
+    ],
+    async save({ type, category = old?.category, ...values }) {
+      const others = without(typesOf(policy, category), old?.type ?? null);
+      if (Object.keys(others).some((name) => isSameName(name, type))) {
+        throw new RangeError(t("That type has its own rules already."));
+      }
+      await saveTypes(policy, category, { ...others, [type]: filledIn(values, own) });
+    },
+  });
+}
+
+/** @type {(policy: Policy, own: OwnTerms) => Promise<void>} */
+export const removeTerms = (policy, { category, type }) =>
+  type
+    ? saveTypes(policy, category, without(typesOf(policy, category), type))
+    : savePolicy(policy, { categories: without(policy.categories, category) });
