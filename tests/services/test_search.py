@@ -1,7 +1,9 @@
+import random
+
 import pytest
 
 from tests.support.databases import sql
-from tests.support.lending import listed
+from tests.support.lending import listed, upload
 
 QUERIES = {
     "Les Misérables": ["MISERABLES", "les mis", "misérables les", "mise\u0301rables"],
@@ -133,13 +135,19 @@ async def test_a_sign_tells_names_apart(desk):
 
 
 async def test_every_word_counts_however_common_it_is(desk, database_url):
-    for title in ["The Art of War", "The Art of Zq", "Theory of Zqx", "Thin Air of Zq"]:
-        await desk.add_book(title=title)
-    sql(database_url, "ANALYZE books")
-    assert await listed(desk, "/v1/books", "title", q="the of zq") == [
-        "The Art of Zq",
-        "Theory of Zqx",
-    ]
+    chance = random.Random(1)
+    common, rare = ["of", "then", "theory", "war", "wart"], ["zq", "zqx", "thin", "ward", "oft"]
+    titles = {
+        " ".join(["x", *chance.choices(common + rare, [30] * 5 + [1] * 5, k=5)]) for _ in range(300)
+    }
+    await upload(desk, "books", "\n".join(["title", *sorted(titles)]))
+    sql(database_url, "ANALYZE books")  # which tells search what is common
+    for _ in range(30):
+        words = chance.sample(common, 3) + chance.sample(rare, chance.randint(0, 1))
+        starts = [word[: chance.randint(2, 6)] for word in words]
+        expected = [title for title in titles if all(f" {start}" in title for start in starts)]
+        query = {"q": " ".join(starts), "limit": 100, **chance.choice([{}, {"sort": "year"}])}
+        assert sorted(await listed(desk, "/v1/books", "title", **query)) == sorted(expected), query
     assert await desk.items("/v1/books", q=" ".join(map(str, range(500)))) == []
 
 
