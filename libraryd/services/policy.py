@@ -65,7 +65,10 @@ class PolicyService(Service):
             if new.currency == old.currency:
                 return new
             work.ledger.insist_unused()
-            return replace(new, currency_decimals=await work.policy.decimals_of(new.currency))
+            decimals = await work.policy.decimals_of(new.currency)
+            if decimals != old.currency_decimals:
+                work.copies.shift_prices(decimals - old.currency_decimals)
+            return replace(new, currency_decimals=decimals)
 
         await self._sweeps.finish()  # under the policy that asked for it; a repeat waits here too
         amended = await self.transactions.change(caller, decide)

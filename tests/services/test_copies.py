@@ -79,6 +79,14 @@ async def test_a_lost_copy_costs_its_price_or_else_the_lost_fee(desk):
     assert await owes(desk, "A") == (2000, 0)
 
 
+async def test_a_price_keeps_its_face_value_in_a_currency_with_other_decimals(desk):
+    await desk.add_book("1", each_copy={"price": 150_000})
+    for currency, price, written in [("JPY", 1500, "1500"), ("KWD", 1_500_000, "1500.000")]:
+        await desk.set_policy(currency=currency)
+        assert (await desk.read("/v1/copies/1"))["price"] == price
+        assert (await exported(desk, "books"))[0]["price"] == written
+
+
 async def test_a_reference_copy_needs_an_override_and_fills_no_hold(desk, database_url):
     book = await stock(desk, "A B C", "ref ordinary")
     await edit(desk, "ref", for_loan=False)

@@ -1,7 +1,8 @@
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import TypeVar
 
-from sqlalchemy import func, select
+from sqlalchemy import Numeric, bindparam, func, select, update
 
 from libraryd.domain.books import Copy, CopyView
 from libraryd.domain.errors import NotFound
@@ -11,6 +12,7 @@ from libraryd.storage.paging import Listing
 from libraryd.storage.query import (
     Facts,
     Query,
+    Statement,
     among,
     constant,
     equals,
@@ -49,6 +51,12 @@ _AVAILABLE = Facts(
 )
 _ALL_OF_BOOK = Facts("copies of book", Copy, select(COPY).where(equals(copies.c.book_id)))
 _ID = Query("find copy", int, select(copies.c.id).where(equals(copies.c.barcode)))
+_SHIFT_PRICES = Statement(
+    "shift prices",
+    update(copies)
+    .where(copies.c.price.is_not(None))
+    .values(price=func.round(copies.c.price * bindparam("factor", type_=Numeric))),
+)
 _IDS = id_query(copies)
 _WRITER = Upserter(copies, Copy)
 
@@ -86,6 +94,13 @@ class CopyRepository(Repository):
 
     def save(self, copy: Copy) -> None:
         self._changes.add(_WRITER, copy)
+
+    def shift_prices(self, places: int) -> None:
+        """For a currency with other decimals, so that a price of 1500.00 does not become 150000.
+
+        Call it after saving the policy, which waits for every change under the old one.
+        """
+        self._changes.then(_SHIFT_PRICES, {"policy": [0]}, factor=Decimal(10) ** places)
 
     async def _by_barcode(self, query: Query[T], barcode: str) -> T:
         if found := await by_code(self._session, query, copies.c.barcode, barcode):
