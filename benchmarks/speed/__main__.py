@@ -10,13 +10,13 @@ from pathlib import Path
 
 import uvloop
 
-from benchmarks.speed import commands, desk, endpoints, memory, throughput
+from benchmarks.speed import commands, desk, endpoints, memory, people, throughput
 from benchmarks.speed.library import Library
 from benchmarks.speed.report import Report
 from libraryd.cli.private import private_postgres, private_redis
 from tests.support.databases import Databases
 
-PARTS = ("throughput", "scale", "import", "memory")
+PARTS = ("throughput", "people", "scale", "import", "memory")
 SMALL = 10_000
 
 
@@ -26,6 +26,9 @@ async def run(parts, quick, seed, new_library, report):
         with new_library(SMALL) as library:
             rounds, seconds = (1, 1) if quick else (5, 4)
             await throughput.measure(library, report, rounds, seconds)
+    if "people" in parts:
+        with new_library(SMALL) as library:
+            await people.measure(library, report, *((1, 1) if quick else (5, 3)))
     if "scale" in parts:
         with new_library(SMALL) as small, new_library(large) as library:
             await commands.scan_while_lending(library, report)

@@ -1,17 +1,22 @@
 """The desk page in headless Chromium: from a scan or a click until the view is drawn."""
 
+import random
 import statistics
 import time
 from collections import defaultdict
+from urllib.parse import urlencode
 
 from benchmarks.speed import data
 from tests.desk.driver import HOST, SETTLED, Librarian, chromium
+
+SEARCH = "Search the members' catalogue"
 
 # Playwright's own waiting polls too seldom to time anything by.
 _DRAWN = """async (settled) => {
     do await new Promise(requestAnimationFrame);
     while (!document.querySelector(settled));
 }"""
+_GO_TO = "(to) => new Promise((go) => { onhashchange = go; location.hash = to; })"
 
 
 def measure(small, large, report, rounds):
@@ -24,6 +29,8 @@ def measure(small, large, report, rounds):
     report.targets()
     slowest = 1000 * max(map(statistics.median, scans))
     report.target("Slowest kind of scan, drawn, median ms", slowest, at_most=100)
+    searching = 1000 * statistics.median(times[1][SEARCH])
+    report.target("A search in the catalogue, drawn, median ms", searching, at_most=200)
 
 
 def _work(browser, library, rounds):
@@ -60,4 +67,10 @@ def _work(browser, library, rounds):
             timed("Open the idle list", page.click, "a[href='#stocktake/idle']")
             timed("Open the settings", page.click, "a[href='#settings']")
             librarian.go_to("Desk")
+
+        page.goto(f"http://{HOST}:{server.port}/catalogue")
+        librarian.settle()
+        for seed in range(rounds):
+            words = " ".join(data.title(random.Random(seed)).split()[-2:])
+            timed(SEARCH, page.evaluate, _GO_TO, f"search?{urlencode({'q': words})}")
     return times

@@ -5,6 +5,7 @@ import statistics
 from base64 import urlsafe_b64encode
 from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from urllib.parse import quote, urlencode
 
 import orjson
@@ -12,6 +13,7 @@ import orjson
 from benchmarks.speed import data, searches
 from benchmarks.speed.load import Client, Timings
 from tests.support.databases import sql
+from tests.support.people import PIN
 
 _READS = [
     "/readyz",
@@ -93,11 +95,12 @@ class Visit:
         await self._search()
         await self._lend()
         await self._catalogue()
+        await self._as_a_member()
 
-    async def _call(self, route, body=None, label=None, **values):
+    async def _call(self, route, body=None, label=None, client=None, **values):
         method, path = route.split()
         path = path.format_map({name: quote(str(value)) for name, value in values.items()})
-        answer, seconds = await self._client.send(method, path, body)
+        answer, seconds = await (client or self._client).send(method, path, body)
         self.times[label or f"`{route}`"].append(seconds)
         return orjson.loads(answer) if answer[:1] == b"{" else None
 
@@ -154,6 +157,19 @@ class Visit:
         unseen = {"barcodes": [data.barcode(book)], "since": "2999-01-01"}
         await self._call("POST /v1/losses", unseen)
         await self._call("PATCH /v1/copies/{barcode}", {"status": "available"}, **ids)
+
+    async def _as_a_member(self):
+        member = self._chance.choice(self._library.free_members())
+        book = self._chance.choice(self._library.free_copies())
+        await self._call("PATCH /v1/members/{member}", {"pin": PIN}, "Set a PIN", member=member)
+        signed_in = await self._call("POST /v1/sessions", {"card": data.card(member), "pin": PIN})
+        async with Client(self._client.port, signed_in["token"]) as client:
+            call = partial(self._call, client=client)
+            hold = await call("POST /v1/me/holds", {"book_id": book})
+            for path in ("", "/loans", "/holds", "/ledger"):
+                await call(f"GET /v1/me{path}")
+            await call("DELETE /v1/me/holds/{hold}", hold=hold["id"])
+            await call("DELETE /v1/sessions/current")
 
     async def _catalogue(self):
         chance = self._chance

@@ -26,15 +26,16 @@ class Timings:
 
 
 class Client:
-    """One kept-alive connection. Any answer but a success stops the benchmark."""
+    """One kept-alive connection. Any status but the one that it `expects` stops the benchmark."""
 
-    def __init__(self, port, key, idempotent=False):
-        self._port = port
+    def __init__(self, port, key, idempotent=False, expects=b"2"):
+        self.port = port
         self._headers = f"Host: bench\r\nAuthorization: Bearer {key}\r\n"
         self._idempotent = idempotent
+        self._expects = expects
 
     async def __aenter__(self):
-        self._reader, self._writer = await asyncio.open_connection("127.0.0.1", self._port)
+        self._reader, self._writer = await asyncio.open_connection("127.0.0.1", self.port)
         return self
 
     async def __aexit__(self, *_):
@@ -53,7 +54,7 @@ class Client:
         answer_head = await self._reader.readuntil(b"\r\n\r\n")
         length = answer_head.partition(b"content-length: ")[2].partition(b"\r")[0]
         answer = await self._reader.readexactly(int(length or 0))
-        assert answer_head[9:10] == b"2", f"{method} {path}: {answer.decode()}"
+        assert answer_head.startswith(self._expects, 9), f"{method} {path}: {answer.decode()}"
         return answer, time.perf_counter() - began
 
 

@@ -1,7 +1,7 @@
 """Who may call a route. Each route names its rule in its signature, as in `call: Staff`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from fastapi import Depends
 
@@ -17,7 +17,7 @@ HOW_TO_GET_A_KEY = (
 
 @dataclass(frozen=True)
 class Access:
-    needs: Role | Literal["member", "sign_in"] | None  # None: the route is open
+    needs: Role | Literal["member", "sign_in", "password"] | None  # None: the route is open
     reads_key: bool = True
 
     async def __call__(self, call: Call) -> Call:
@@ -37,12 +37,14 @@ class Access:
                 raise Forbidden("member_required", "This needs a member's card and PIN.")
             case "sign_in" if bearer.kind == "key":
                 raise Forbidden("sign_in_required", "This needs a sign-in, and not a key.")
+            case "password" if bearer.kind != "staff":
+                raise Forbidden("password_required", "This needs a sign-in with a password.")
             case "reader" | "staff" | "admin" if not bearer.may_act_as(self.needs):
                 message = f"This needs a key or a sign-in that was made with `--role {self.needs}`."
                 raise Forbidden(f"{self.needs}_required", message)
 
     def _unidentified(self, secret: str) -> Unidentified:
-        if secret.startswith(TOKEN_PREFIX) or self.needs in ("member", "sign_in"):
+        if secret.startswith(TOKEN_PREFIX) or self.needs not in get_args(Role):
             return Unidentified("key_required", "You are not signed in, or no longer. Sign in.")
         fault = "That key is unknown or revoked." if secret else "This needs a key."
         return Unidentified("key_required", f"{fault} {HOW_TO_GET_A_KEY}")
@@ -52,6 +54,7 @@ Anyone = Annotated[Call, Depends(Access(None, reads_key=False))]  # and so needs
 AnyoneOrKey = Annotated[Call, Depends(Access(None))]  # a key, if sent, tells who is asking
 Member = Annotated[Call, Depends(Access("member"))]
 SignedIn = Annotated[Call, Depends(Access("sign_in"))]  # staff or a member, but no key
+SignedInStaff = Annotated[Call, Depends(Access("password"))]  # of any role
 Reader = Annotated[Call, Depends(Access("reader"))]
 Staff = Annotated[Call, Depends(Access("staff"))]
 Admin = Annotated[Call, Depends(Access("admin"))]

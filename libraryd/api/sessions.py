@@ -5,7 +5,7 @@ from fastapi import Response
 from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
-from libraryd.api.access import Anyone, Member, Reader, SignedIn
+from libraryd.api.access import Anyone, Member, Reader, SignedIn, SignedInStaff
 from libraryd.api.routing import library_router
 from libraryd.api.values import Code, body
 from libraryd.domain import people
@@ -82,12 +82,11 @@ async def sign_out(call: SignedIn) -> None:
 
 
 @router.post("/v1/sessions/current/password", status_code=204)
-async def change_password(call: Reader, change: PasswordChange) -> None:
+async def change_password(call: SignedInStaff, change: PasswordChange) -> None:
     """One's own. It ends every sign-in that was made with the old one, this one too."""
-    if not call.key or call.key.kind != "staff":
-        raise Forbidden("sign_in_required", "A key has no password.")
+    assert call.bearer
     old, new = change["password"], change["new_password"]
-    await call.library.sessions.change_password(call.caller, call.key, old, new)
+    await call.library.sessions.change_password(call.caller, call.bearer, old, new)
 
 
 @router.post("/v1/me/pin", status_code=204)

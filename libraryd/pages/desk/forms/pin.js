@@ -32,6 +32,7 @@ function editPin(member) {
         hint: t("At least 6 digits or letters."),
       }),
     ],
+    style: member.has_pin ? "two-columns" : "",
     aside:
       member.has_pin &&
       all(

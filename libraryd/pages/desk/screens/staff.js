@@ -84,6 +84,7 @@ async function edit({ id }) {
   const dialog = showForm({
     title: t("Edit {name}", account),
     fields: [roleField(account.role)],
+    style: "two-columns",
     aside: all(
       instead(t("New password"), reset),
       instead(t("Clear the wait"), () => cancel(`${path}/wait`)),
