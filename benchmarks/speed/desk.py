@@ -65,6 +65,9 @@ def _work(browser, library, rounds):
             timed("Scan a book in a stocktake", scan, data.barcode(copy))
             timed("Open the unseen list", page.click, "a[href='#stocktake/unseen']")
             timed("Open the idle list", page.click, "a[href='#stocktake/idle']")
+            timed("Open the labels", page.click, "a[href='#labels']")
+            timed("Open the annual report", page.click, "a[href='#reports']")
+            timed("Open the cash report", page.click, "a[href='#reports/cash']")
             timed("Open the settings", page.click, "a[href='#settings']")
             librarian.go_to("Desk")
 

@@ -42,6 +42,10 @@ _READS = [
     "/v1/reports/loans-per-day",
     "/v1/reports/categories",
     "/v1/reports/groups",
+    "/v1/reports/cash?from={today}&through={today}",
+    "/v1/labels/copies?barcode={barcode}",
+    "/v1/labels/copies?added_since={today}",
+    "/v1/labels/members?group=Year+7",
     "/v1/formats",
     "/v1/members/{member}/export",
     "/v1/reports/overdue?group=Year+7",
@@ -108,7 +112,8 @@ class Visit:
         book = self._chance.randint(1, self._library.books)
         member = self._chance.randint(1, self._library.members)
         values = {"book": book, "barcode": data.barcode(book), "member": member, "loan": 5 * book}
-        values["a_year_ago"] = datetime.now(UTC).date() - timedelta(365)
+        values["today"] = datetime.now(UTC).date()
+        values["a_year_ago"] = values["today"] - timedelta(365)
         for path in _READS:
             await self._call(f"GET {path}", card=data.card(member), **values)
         for path, cursor in self._last_pages.items():
@@ -150,7 +155,8 @@ class Visit:
         entry = "/v1/members/{member}/ledger/{entry}"
         await self._call(f"GET {entry}", entry=paid["id"], **ids)
         await self._call(f"POST {entry}/reverse", entry=paid["id"], **ids)
-        await self._call("POST /v1/members/{member}/payments", {"amount": 1000}, **ids)
+        await self._call("POST /v1/members/{member}/charges", {"amount": 1, "note": "Ink"}, **ids)
+        await self._call("POST /v1/members/{member}/payments", {"amount": 1001}, **ids)
         await self._call("POST /v1/returns", {"barcode": data.barcode(book)})
         await self._call("POST /v1/members/{member}/refunds", {"amount": 1000}, **ids)
         await self._call("POST /v1/sightings", {"barcode": data.barcode(book), "location": "Media"})
@@ -187,6 +193,13 @@ class Visit:
         await self._call("POST /v1/imports/books?dry_run=true", rows)
 
 
+async def _a_year_of(name, client):
+    """These read a year's rows, so they grow with the library and have a limit of their own."""
+    today = datetime.now(UTC).date()
+    path = f"/v1/reports/{name}?from={today - timedelta(365)}&through={today}"
+    return 1000 * statistics.median([(await client.send("GET", path, None))[1] for _ in range(5)])
+
+
 async def measure(small, large, report, visits, seed):
     with small.serving() as small_server, large.serving() as large_server:
         async with (
@@ -197,6 +210,10 @@ async def measure(small, large, report, visits, seed):
             for _ in range(visits):
                 await in_small.run()
                 await in_large.run()
+            yearly = {
+                name: [await _a_year_of(name, each) for each in (small_client, large_client)]
+                for name in ("summary", "cash")
+            }
 
     def median(visit, label):
         return 1000 * statistics.median(visit.times[label])
@@ -208,12 +225,16 @@ async def measure(small, large, report, visits, seed):
         report.row(
             label, median(in_small, label), median(in_large, label), growth[label], p95[label]
         )
+    report.table("A year's report, median ms", f"{small.books:,} books", f"{large.books:,} books")
+    for name, times in yearly.items():
+        report.row(f"`GET /v1/reports/{name}`", *times)
 
     kinds = [label for label in growth if label.startswith("Search")]
     last_pages = [label for label in growth if label.endswith("last page")]
     report.targets()
     for what, labels in [("an endpoint", growth.keys() - kinds), ("a kind of search", kinds)]:
         report.target(f"Worst growth of {what}'s median", max(map(growth.get, labels)), at_most=2)
+    report.target("The annual report, ms", yearly["summary"][1], at_most=2000)
     report.target("Worst p95 of a search, ms", max(map(p95.get, kinds)), at_most=50)
     slowest = max(median(in_large, n) / median(in_large, n.rpartition(",")[0]) for n in last_pages)
     report.target("Worst last page, times the first", slowest, at_most=1.2)

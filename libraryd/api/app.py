@@ -13,6 +13,7 @@ from libraryd.api import (
     history,
     holds,
     imports,
+    labels,
     ledger,
     loans,
     me,
@@ -37,7 +38,7 @@ from libraryd.services.library import LibraryService
 # Routes are tried in order: the busiest first, and history before the copies' catch-all paths.
 _AREAS = (
     *(loans, books, members, holds, history, copies, ledger),
-    *(policy, notices, reports, stocktake, imports, exports, sessions),
+    *(policy, notices, reports, labels, stocktake, imports, exports, sessions),
     *(me, pins, staff),
 )
 

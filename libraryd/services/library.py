@@ -5,6 +5,7 @@ from libraryd.services.history import HistoryService
 from libraryd.services.holds import HoldService
 from libraryd.services.imports.service import ImportService
 from libraryd.services.keys import KeyService
+from libraryd.services.labels import LabelService
 from libraryd.services.ledger import LedgerService
 from libraryd.services.loans import LoanService
 from libraryd.services.members import MemberService
@@ -34,6 +35,7 @@ class LibraryService:
         self.holds = HoldService(transactions)
         self.imports = ImportService(transactions, books)
         self.keys = KeyService(transactions)
+        self.labels = LabelService(transactions)
         self.ledger = LedgerService(transactions)
         self.loans = LoanService(transactions)
         self.members = MemberService(transactions)

@@ -7,10 +7,12 @@ import { bookScreen } from "./screens/book.js";
 import { catalogueScreen } from "./screens/catalogue.js";
 import { deskScreen } from "./screens/desk.js";
 import { importScreen } from "./screens/import.js";
+import { choosingLabels, labelsScreen } from "./screens/labels.js";
 import { lettersScreen } from "./screens/letters.js";
 import { listsScreen } from "./screens/lists.js";
 import { membersScreen } from "./screens/members.js";
 import { pinsScreen } from "./screens/pins.js";
+import { reportsScreen } from "./screens/reports.js";
 import { settingsScreen } from "./screens/settings.js";
 import { stocktakeScreen } from "./screens/stocktake.js";
 
@@ -27,6 +29,8 @@ export const screens = {
   lists: { title: t("Lists"), draw: listsScreen, scans: circulating },
   letters: { under: "lists", draw: lettersScreen },
   stocktake: { under: "lists", draw: stocktakeScreen, scans: sighting },
+  labels: { under: "lists", draw: labelsScreen, scans: choosingLabels },
+  reports: { under: "lists", draw: reportsScreen },
   import: { title: t("Import"), draw: importScreen, needs: "staff" },
   settings: { title: t("Settings"), draw: settingsScreen },
 };

@@ -152,8 +152,9 @@ async function attempt(url, request) {
   try {
     const response = await fetch(url, { ...request, signal, cache: "no-store" });
     const { ok, status, headers } = response;
-    const isJson = status !== 204 && headers.get("content-type")?.includes("json");
-    const body = isJson ? await response.json() : null;
+    const type = (status !== 204 && headers.get("content-type")) || "";
+    const file = type.includes("csv") ? await response.blob() : null;
+    const body = type.includes("json") ? await response.json() : file;
     const version = headers.get("etag")?.replace("W/", ""); // a proxy that compresses adds W/
     if (body && version) versions.set(body, version);
     return WORTH_REPEATING.has(status) ? null : { ok, status, body };

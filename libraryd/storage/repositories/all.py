@@ -9,6 +9,7 @@ from libraryd.storage.repositories.history import HistoryRepository
 from libraryd.storage.repositories.holds import HoldRepository
 from libraryd.storage.repositories.imports import ImportRepository
 from libraryd.storage.repositories.keys import KeyRepository
+from libraryd.storage.repositories.labels import LabelRepository
 from libraryd.storage.repositories.ledger import LedgerRepository
 from libraryd.storage.repositories.lending import LendingRepository
 from libraryd.storage.repositories.loans import LoanRepository
@@ -42,6 +43,7 @@ class Repositories:
         self.holds = HoldRepository(session)
         self.imports = ImportRepository(session)
         self.keys = KeyRepository(session)
+        self.labels = LabelRepository(session)
         self.ledger = LedgerRepository(session)
         self.lending = LendingRepository(session)
         self.loans = LoanRepository(session)

@@ -35,13 +35,13 @@ from libraryd.storage.tables import (
 )
 
 _SUMMARY = TypeAdapter(Summary)
-# Ranking the titles reads every loan of the period, which may be many years long.
-_LIMITS = {"statement_timeout": "60s", "work_mem": "64MB"}
-_MORE_ROOM = Statement(
-    "more room", select(*(func.set_config(*limit, true()) for limit in _LIMITS.items()))
-)
 _DAYS = day("first"), day("last")
 _WHOLE_MONTHS = day("members_from"), day("members_through")
+
+
+def _settings(**values: str) -> Statement:
+    """They last until the transaction ends."""
+    return Statement("set", select(*(func.set_config(*each, true()) for each in values.items())))
 
 
 def _count(*where: Expression) -> Expression:
@@ -70,11 +70,11 @@ def _totals(kind: str, days: tuple[Expression, Expression], *keys: Expression) -
 
 
 def _by_name(kind: str, days: tuple[Expression, Expression]) -> Expression:
-    """Most first. Spellings that differ only in letter case count as one."""
+    """Most first, and the nameless last. Spellings that differ only in letter case count as one."""
     spelt = _totals(kind, days, loan_totals.c.name).subquery()
     name = func.nullif(func.min(spelt.c.name.collate("C")), constant("")).label("name")
     key, count = in_any_case(spelt.c.name).label("key"), func.sum(spelt.c.loans)
-    place = func.row_number().over(order_by=(count.desc(), key)).label("place")
+    place = func.row_number().over(order_by=(name.is_(None), count.desc(), key)).label("place")
     rows = select(name, count.label("loans"), place).group_by(key).subquery()
     line = json_object(**{kind: rows.c.name}, loans=rows.c.loans)
     return select(array_of(line, rows.c.place)).scalar_subquery()
@@ -112,6 +112,9 @@ _top = (
     .limit(number("limit"))
     .subquery()
 )
+# With a million titles, sorting takes half as long as the hashing that the planner would choose.
+_BY_SORTING = _settings(work_mem="64MB", enable_hashagg="off", enable_hashjoin="off")
+_MORE_TIME = _settings(statement_timeout="60s")  # the period may be many years long
 _TOP_TITLES = Query(
     "top titles",
     TitleLoans,
@@ -127,8 +130,9 @@ class SummaryRepository(Repository):
         """Call it in a snapshot."""
         whole, (start, end) = period.in_whole_months, period.bounds(policy)
         days, months = asdict(period), {"members_from": whole.first, "members_through": whole.last}
-        await self._session.run(_MORE_ROOM)
+        await self._session.run(_MORE_TIME)
         figures = await self._session.one(_FIGURES, **days, **months, start=start, end=end)
+        await self._session.run(_BY_SORTING)
         by_title = await self._session.all(_TOP_TITLES, **days, limit=titles)
         counts = figures["by_month"] or {}
         figures["by_month"] = [MonthCount(month, counts.get(month, 0)) for month in period.months]

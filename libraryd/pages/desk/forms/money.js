@@ -26,7 +26,7 @@ export function settle(member, kind) {
       textField("note", t("Note")),
     ],
     async save(values) {
-      if (!values.amount) throw new RangeError(t("Amount must be more than nothing."));
+      checkAmount(values);
       try {
         await post(`${path}/${kind}`, values);
       } catch (error) {
@@ -36,16 +36,37 @@ export function settle(member, kind) {
           t("That is more than the account allows: {owing}.", { owing: owing(now) }),
         );
       }
-      record({
-        verb,
-        subject: money(values.amount),
-        detail: member.name,
-        tone: "good",
-        memberId: member.id,
-      });
+      recordMoney(verb, values.amount, member);
     },
   });
 }
+
+/** @param {Member} member */
+export function charge(member) {
+  showForm({
+    title: t("Add a charge"),
+    submit: t("Add the charge"),
+    intro: `${member.name}: ${owing(member)}`,
+    fields: [
+      moneyField("amount", t("Amount"), null, { required: true }),
+      textField("note", t("What for"), null, { required: true }),
+    ],
+    async save(values) {
+      checkAmount(values);
+      await post(`/v1/members/${member.id}/charges`, values);
+      recordMoney(t("Charged"), values.amount, member);
+    },
+  });
+}
+
+/** @param {Values} values */
+function checkAmount({ amount }) {
+  if (!amount) throw new RangeError(t("Amount must be more than nothing."));
+}
+
+/** @type {(verb: string, amount: number, member: Member) => unknown} */
+const recordMoney = (verb, amount, { id, name }) =>
+  record({ verb, subject: money(amount), detail: name, tone: "good", memberId: id });
 
 /** @type {(member: Member, entry: Entry, description: string) => void} */
 export function reverseEntry(member, entry, description) {

@@ -4,11 +4,11 @@ import { get, getAll, getSome } from "../../shared/api.js";
 import { showReport } from "../../shared/dialog.js";
 import { t } from "../../shared/language.js";
 import { redraw } from "../../shared/page.js";
-import { all, byline, rowButton, twoLines } from "../../shared/parts.js";
+import { actions, all, button, byline, rowButton, twoLines } from "../../shared/parts.js";
 import { actionsColumn, moreButton, PAGE, table } from "../../shared/table.js";
 import { html } from "../../shared/vendor/lit.js";
 import { day, dotted, moment, money, owing, spelledOut } from "../../shared/words.js";
-import { reverseEntry } from "../forms/money.js";
+import { charge, reverseEntry } from "../forms/money.js";
 
 /** @type {Record<string, string>} Events, entries, and the objections that can be overridden. */
 const NAMES = {
@@ -35,6 +35,8 @@ const NAMES = {
   hold_fulfilled: t("Hold collected"),
   hold_cancelled: t("Hold cancelled"),
   hold_expired: t("Hold expired"),
+  charge: t("Charge"),
+  credit: t("Credit carried over"),
   payment: t("Payment"),
   waiver: t("Waiver"),
   refund: t("Refund"),
@@ -127,8 +129,13 @@ export async function showLedger({ id, card }) {
     { heading: t("Amount"), cell: (entry) => money(entry.amount) },
     actionsColumn((entry) => [entry.kind !== "correction" && reverseButton(entry)]),
   ];
+  const chargeButton = button(t("Add a charge"), () => {
+    dialog.close();
+    charge(member);
+  });
   const dialog = showReport(dotted(t("Account"), member.name), () => [
     byline(owing(member)),
+    actions(chargeButton),
     table(entries.toReversed(), columns, { whenEmpty: t("No charges or payments.") }),
   ]);
 }

@@ -50,7 +50,16 @@ export async function listsScreen(name) {
 /** @param {string} chosen */
 export function listTabs(chosen) {
   const lists = Object.entries(LISTS).map(([name, { title }]) => [`lists/${name}`, title]);
-  return tabs(t("Lists"), { ...Object.fromEntries(lists), stocktake: t("Stocktake") }, chosen);
+  return tabs(
+    t("Lists"),
+    {
+      ...Object.fromEntries(lists),
+      stocktake: t("Stocktake"),
+      labels: t("Labels"),
+      reports: t("Reports"),
+    },
+    chosen,
+  );
 }
 
 /** @type {(path: string, query: Values, draw: (lines: any[]) => unknown) => Promise<unknown>} */

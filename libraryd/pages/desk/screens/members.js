@@ -73,7 +73,7 @@ export async function groupChoice() {
 function choice(name, label, any, counts) {
   const { options } = address();
   /** @param {Event} event */
-  const choose = (event) => setOptions({ [name]: valueIn(event), rows: null });
+  const choose = (event) => setOptions({ [name]: valueIn(event), rows: null, cursor: null });
   const choices = counts.map(
     (each) =>
       html`<option value=${each[name]} .selected=${each[name] === options[name]}>${each[name]} (${each.members})</option>`,

@@ -2,10 +2,10 @@
 
 import { getAll, post } from "../../shared/api.js";
 import { showForm } from "../../shared/dialog.js";
+import { dayChoice, filters } from "../../shared/filters.js";
 import { plural, t } from "../../shared/language.js";
 import {
   actions,
-  all,
   badge,
   bookLink,
   button,
@@ -102,7 +102,12 @@ async function idle(where) {
       caption: dotted(title, query.location),
     }),
   );
-  const since = dayChoice(t("Since"), query.since, (date) => setOptions({ since: date }));
+  const since = dayChoice(
+    t("Since"),
+    query.since,
+    (date) => setOptions({ since: date }),
+    here.today,
+  );
   return panel(title, printButton(), filters(where, since), list);
 }
 
@@ -146,21 +151,13 @@ function markLost(lines, since, which) {
   });
 }
 
-/** @param {unknown[]} controls */
-const filters = (...controls) => html`<div class="filters labelled">${all(...controls)}</div>`;
-
 const beganOn = () =>
-  dayChoice(t("Stocktake began"), stocktake.since ?? here.today, (since) =>
-    enqueue(changeStocktake({ since })),
+  dayChoice(
+    t("Stocktake began"),
+    stocktake.since ?? here.today,
+    (since) => enqueue(changeStocktake({ since })),
+    here.today,
   );
-
-/** @type {(label: string, date: string, choose: (date: string) => unknown) => unknown} */
-function dayChoice(label, date, choose) {
-  /** @param {Event & {target: HTMLInputElement}} event */
-  const onInput = ({ target }) => target.validity.valid && choose(target.value);
-  return html`<label>${label}
-    <input type="date" required min="1900-01-01" max=${here.today} value=${date} @input=${onInput}></label>`;
-}
 
 /** @param {string[]} locations */
 function locationChoice(locations) {
