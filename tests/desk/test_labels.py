@@ -8,7 +8,7 @@ DOTS_PER_MM = 300 / 25.4
 # The paper, the first label's corner, a label's size, and the step to the next column.
 L7160 = (210, 297), (7.21, 15.15), (63.5, 38.1), 66.04
 AVERY_5160 = (215.9, 279.4), (4.76, 12.7), (66.68, 25.4), 69.85
-LONGEST = "ABCDEFGHIJKLMNOPQRSTU"
+LONGEST = "ABCDEFGHIJKLMNOPQRST"
 
 
 def printed(librarian):

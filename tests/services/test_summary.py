@@ -55,7 +55,7 @@ def check_school(report):
     assert pairs(report, "title") == [("Emma", 3), ("=Up", 1)]
 
 
-@pytest.mark.parametrize("how", ["erasure", "history_days", "moving up"])
+@pytest.mark.parametrize("how", ["erasure", "history_days", "moving up", "class list"])
 async def test_the_counts_stay(desk, school, database_url, how):
     for card in "ABH":
         match how:
@@ -66,11 +66,13 @@ async def test_the_counts_stay(desk, school, database_url, how):
                 await desk.app.scanner.scan()
             case "moving up":
                 await desk.send_ok("PATCH", await member_path(desk, card), group="8A")
+            case "class list":
+                await upload(desk, "members", f"name,card,group\nA Reader,{card},8A\n", update=True)
     check_school(await summary(desk))
     # A was alone in March, so to know that they borrowed then is to know what.
-    known = {"erasure": [], "history_days": [(2,), (3,)], "moving up": [(1,), (2,), (3,)]}
+    known = {"erasure": [], "history_days": [(2,), (3,)]}.get(how, [(1,), (2,), (3,)])
     linked = "SELECT member_id FROM borrowers WHERE member_id > 0 ORDER BY 1"
-    assert sql(database_url, linked) == known[how]
+    assert sql(database_url, linked) == known
     about_members = "SELECT DISTINCT extract(day FROM day), lower(name) FROM loan_totals"
     assert set(sql(database_url, f"{about_members} WHERE kind <> 'type'")) == {
         (1, name) for name in ("", "7a", "pupil")

@@ -130,6 +130,10 @@ async def test_the_last_release_works_through_an_upgrade_and_after_the_way_back(
             loans += [await use(old, "beside"), await use(new, "new")]
             for path in SAID["answers"]:
                 assert still_says(await new.read(path), await old.read(path)), path
+            ever = {"from": "2000-01-01", "through": "2999-01-01"}
+            report = await new.read("/v1/reports/summary", **ever)
+            assert report["loans"] == len(await old.items("/v1/loans"))
+            assert sum(line["loans"] for line in report["by_category"]) == report["loans"]
             charged = await member_path(new, "new-2")
             await new.send_ok("POST", f"{charged}/charges", amount=70, note="Printing")
             assert await listed(old, f"{charged}/ledger", "kind", "amount") == [("fine", 70)]
