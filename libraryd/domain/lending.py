@@ -142,9 +142,9 @@ def renewal_objections(
 
 
 def renewed(loan: Loan, terms: AppliedTerms, today: Today) -> Loan:
-    calendar = today.policy.calendar
-    due_on = terms.due_date(max(today.date, loan.due_on), today.date, calendar)
-    if due_on <= loan.due_on and terms.due_by and today.date <= terms.due_by:
+    calendar, start = today.policy.calendar, max(today.date, loan.due_on)
+    due_on = terms.due_date(start, today.date, calendar)
+    if due_on <= loan.due_on and due_on < calendar.deadline(start, terms.loan_days):
         raise Refused("due_by_reached", f"Everything is due back by {terms.due_by}.")
     if due_on > LAST_DAY:
         raise Refused("due_too_far", f"A loan cannot run past {LAST_DAY}.")

@@ -9,7 +9,9 @@ from sqlalchemy import (
     Boolean,
     Date,
     Integer,
+    Table,
     Text,
+    any_,
     bindparam,
     case,
     cast,
@@ -18,9 +20,7 @@ from sqlalchemy import (
     func,
     literal_column,
     null,
-    or_,
     select,
-    union_all,
     update,
 )
 from sqlalchemy.dialects.postgresql import Insert, insert
@@ -109,6 +109,7 @@ _OUTGOING = Query(
     .select_from(_WITH_FACTS)
     .where(among(notices.c.id, "ids"))
     .order_by(notices.c.id),
+    prepare=False,
 )
 
 _NOW = value_for(notices.c.send_after, "now")
@@ -121,25 +122,32 @@ _next = (
     .limit(literal_column("1"))
     .cte("next")
 )
-# Those that were tried together stay together, so that a retry is the same mail.
-_GOES_ALONG = (notices.c.attempts == _next.c.attempts) & (
-    notices.c.send_after == _next.c.send_after
+
+
+def _of_next(name: str) -> Any:
+    return scalar(select(_next.c[name]), _next)
+
+
+# Materialized, so that they are found by their member and not among all that are pending.
+_theirs = (
+    select(notices)
+    .where((notices.c.id == _of_next("id")) | (notices.c.member_id == _of_next("member_id")))
+    .cte("theirs")
+    .prefix_with("MATERIALIZED")
 )
-_OF_ONE_MAIL = (
-    select(notices.c.id)
-    .where(or_(notices.c.id == _next.c.id, notices.c.member_id == _next.c.member_id))
-    .where(_IS_DUE, _GOES_ALONG)
-    .order_by(notices.c.id)
-    .with_for_update(of=notices)
-    .correlate(None)
+# Those that were tried together stay together, so that a retry is the same mail.
+_OF_ONE_MAIL = select(_theirs.c.id).where(
+    *(_theirs.c[name] == _of_next(name) for name in ("status", "attempts", "send_after"))
 )
 _CLAIM = Query(
     "claim notices",
     int,
     update(notices)
-    .where(notices.c.id == func.any(func.array(_OF_ONE_MAIL.scalar_subquery())))
+    .where(notices.c.id == any_(func.array(scalar(_OF_ONE_MAIL, _theirs))))
+    .where(notices.c.attempts == _of_next("attempts"))  # or another sender was quicker
     .values(send_after=_UNTIL, attempts=notices.c.attempts + 1)
     .returning(notices.c.id),
+    prepare=False,
 )
 _RELEASE = Statement(
     "release notices",
@@ -198,16 +206,23 @@ _WRITE = Statement(
     prepare=False,
 )
 
-_LOAN_IN_RANGE = loan_is_open & loans.c.due_on.between(day("first"), day("last"))
-_HOLD_IS_WANTED = (holds.c.status == constant("ready")) & bindparam("with_holds", type_=Boolean)
-_THEIR_LOANS = (loans.c.member_id == members.c.id) & _LOAN_IN_RANGE
-_THEIR_HOLDS = (holds.c.member_id == members.c.id) & _HOLD_IS_WANTED
+_THEIR_LOANS = (loans.c.member_id == members.c.id) & loan_is_open
+_THEIR_LOANS &= loans.c.due_on.between(day("first"), day("last"))
+_THEIR_HOLDS = (holds.c.member_id == members.c.id) & (holds.c.status == constant("ready"))
+_THEIR_HOLDS &= bindparam("with_holds", type_=Boolean)
 _LENT = select(array_of(_item(LOAN, null()), loans.c.id)).where(
     _THEIR_LOANS, copies.c.id == loans.c.copy_id, books.c.id == copies.c.book_id
 )
 _KEPT = select(array_of(_item(null(), _HOLD), holds.c.id)).where(
     _THEIR_HOLDS, copies.c.id == holds.c.copy_id, books.c.id == holds.c.book_id
 )
+
+
+def _has_any(table: Table, theirs: Any) -> Any:
+    """Unlike EXISTS, it is asked member by member, so a page does not read every loan."""
+    return scalar(select(table.c.id).where(theirs).limit(literal_column("1")), table).is_not(None)
+
+
 _ADDRESSEES = Listing(
     "list addressees",
     tuple[Member, list[Item], list[Item]],
@@ -217,14 +232,7 @@ _ADDRESSEES = Listing(
         )
     )
     .select_from(members)
-    .where(
-        members.c.id.in_(
-            union_all(
-                select(loans.c.member_id).where(_LOAN_IN_RANGE).correlate(None),
-                select(holds.c.member_id).where(_HOLD_IS_WANTED).correlate(None),
-            )
-        )
-    ),
+    .where(_has_any(loans, _THEIR_LOANS) | _has_any(holds, _THEIR_HOLDS)),
     [members.c.id],
     {
         "group": in_any_case(members.c.group) == in_any_case(string("group")),
