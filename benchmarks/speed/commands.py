@@ -3,10 +3,12 @@
 import asyncio
 import time
 from itertools import chain, cycle, takewhile
+from typing import get_args
 
 from benchmarks.speed import data
 from benchmarks.speed.library import returns_of
 from benchmarks.speed.load import drive
+from libraryd.domain.transfer import ExportKind
 from tests.support.databases import sql
 from tests.support.process import ServerProcess
 
@@ -60,7 +62,8 @@ def each_command(small, large, report):
         "import books {}/books.csv",
         "import members {}/members.csv",
         "import loans {}/loans.csv",
-        *(f"export {kind}" for kind in ("books", "members", "loans", "ledger")),
+        "import members {}/members.csv --update",
+        *(f"export {kind}" for kind in get_args(ExportKind)),
         "backup {}/backup",
     ]:
         costs = [each.run(*command.format(each.folder).split()) for each in (small, large)]

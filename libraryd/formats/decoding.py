@@ -18,6 +18,7 @@ _DETECTED = (
     *(f"cp{number}" for number in range(1250, 1258)),
     *("gb18030", "cp932", "cp949", "mac-roman"),
 )
+_SMALL_FILE = 4096
 _MOST_EXAMINED = 8 * MIB
 _PLAIN_EXAMINED = 300  # enough to show the language, when only a name or two has an accent
 _NO_BREAK_SPACE = re.compile("[\xa0\u2007\u202f]")
@@ -51,6 +52,8 @@ def _telling_bytes(file: BinaryIO) -> bytes:
     file.seek(0)
     if b"\0" in (head := file.read(MIB)):
         return head  # UTF-16, or not text: neither can be cut into lines as bytes
+    if len(head) < _SMALL_FILE and not head.isascii():
+        return head
     file.seek(0)
     telling = bytearray()
     for line in filterfalse(bytes.isascii, iter(partial(file.readline, MIB), b"")):

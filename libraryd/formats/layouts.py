@@ -27,8 +27,7 @@ class Layout:
 
 
 # Words that data holds too. They alone do not show that a row is the header.
-VAGUE = "book, student, pupil, lost, withdrawn, blocked, barred, active, returned, first, last,\
-    home, class, form, media, medium, volume, series, due, borrowed, checked out"
+VAGUE = "book, student, pupil, lost, withdrawn, blocked, barred, active, returned, borrowed, due"
 
 _BARCODE = "accession number, accession no | code-barres, code-barre, strichcode, mediennummer,\
     inventarnummer, código de barras, tombo"
@@ -91,7 +90,11 @@ BOOKS = Layout(
     pooled=("author", "isbn", "year", "price"),
     dated=("last_seen_on",),
     codes=("barcode", "barcodes"),
-    only_beside={"date": (("primary author",), ("author (first last)",))},
+    only_beside={
+        "date": (("primary author",), ("author (first last)",)),
+        "band": (("titel",),),
+        "support": (("titre",),),
+    },
 )
 
 _ONE_ROSTER = (("sourcedId",),)

@@ -80,7 +80,7 @@ def _block(cells: Cells, dates: DateReader, is_exported: bool) -> dict[str, Any]
     if until and date.min not in blocks:
         blocks = [until]
     for field, blocking in ("lost", True), ("active", False):
-        flag = cells.optional(field, values.flag)
+        flag = cells.dispensable(field, values.flag)
         # That a card is not lost does not lift a block which has another reason.
         if flag is blocking or (flag is not None and field == "active"):
             blocks.append(date.max if flag is blocking else date.min)

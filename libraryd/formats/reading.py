@@ -4,7 +4,6 @@ A file is read twice. The first pass looks for whatever refuses it as a whole an
 so that nothing is half imported. The second yields the rows. Both start at the first `next`.
 """
 
-from collections import deque
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from datetime import date
@@ -42,7 +41,7 @@ def read_rows(
     kind: ImportKind, file: BinaryIO, options: ReadOptions, report: ImportReport
 ) -> Iterator[Row | NotRead]:
     """Says in `report` how the file was read."""
-    report.fields = mappable(_LAYOUTS[kind])
+    report.fields, report.sample = mappable(_LAYOUTS[kind]), []
     if kind == "books" and kind_of(file) in _MARC:
         # Each format's library is imported when that format is met, which keeps commands quick.
         from libraryd.formats.marc.reading import read_marc
@@ -53,9 +52,9 @@ def read_rows(
     build = _first_pass(kind, table, options)
     report.encoding, report.headers = table.grid.encoding, labels(table.header)
     report.columns = {field: column.label for field, (column, *_) in table.columns.items()}
-    report.unused_columns = table.unused_headers()
     rows = _built(table.rows(), build, Sample(report.sample))
     yield from _in_order_of_placing(rows) if kind == "holds" and not table.is_exported else rows
+    report.unused_columns = table.unused_headers()
 
 
 def rows_as_csv(
@@ -83,10 +82,12 @@ def _table(kind: ImportKind, file: BinaryIO, options: ReadOptions) -> Table:
 
 def _first_pass(kind: ImportKind, table: Table, options: ReadOptions) -> Callable[[Cells], Row]:
     """Gives the function that reads a row of this file."""
-    rows = table.rows()
     dated = [field for field in table.matcher.layout.dated if field in table.columns]
-    order = options.date_order or settle_order(_date_cells(rows, dated), options.today)
-    deque(rows, maxlen=0)  # finishes the pass if the dates did not need it
+    if dated and not options.date_order:
+        order = settle_order(_date_cells(table.rows(), dated), options.today)
+    else:
+        order = options.date_order or "day-first"
+        table.check()
     dates = DateReader(options.today, order)
     match kind:
         case "books":
@@ -106,7 +107,7 @@ def _first_pass(kind: ImportKind, table: Table, options: ReadOptions) -> Callabl
 def _date_cells(
     rows: Iterable[Cells | NotRead], dated: list[str]
 ) -> Iterator[tuple[int, str, str]]:
-    for cells in rows if dated else ():
+    for cells in rows:
         if isinstance(cells, Cells):
             for field in dated:
                 for label, text in cells.filled(field):

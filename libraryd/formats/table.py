@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Container, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -71,7 +72,12 @@ class Table:
                 yield lone.pop(0)
         yield from lone
 
+    def check(self) -> None:
+        """Raises whatever `rows` would, in less time."""
+        deque(self._filled_rows(), maxlen=0)
+
     def unused_headers(self) -> list[str]:
+        """Once the rows have been read."""
         used = {column.position for columns in self.columns.values() for column in columns}
         return [
             self.header[position].strip() or label

@@ -50,8 +50,8 @@ def _check_unpacked_size(archive: ZipFile) -> None:
     """By unpacking it: calamine reads on past the size that an archive claims for a part."""
     room = limits.MAX_WORKBOOK_UNPACKED_BYTES
     names = [part_name(name) for name in archive.namelist()]
-    if len(set(names)) < len(names):
-        raise BadZipFile("which of two like parts calamine would read is not known")
+    if len(set(names)) < len(names) or {"content.xml", "xl/workbook.bin"} & set(names):
+        raise BadZipFile("calamine might read other parts than those that are surveyed")
     for part in archive.infolist():
         part.file_size = sys.maxsize
         with archive.open(part) as content:

@@ -26,7 +26,7 @@ class SheetSurvey:
         self._shared_sizes = shared_sizes
         self._row = self._column = self._last_row = self._last_column = 0
         self._style = ""
-        self._shared_index: str | None = None  # while in a cell that has a shared text
+        self._is_shared, self._value = False, ""
         self.text_bytes = 0
 
     @property
@@ -38,8 +38,7 @@ class SheetSurvey:
         if element == "row":
             self._row, self._column = int(attributes.get("r", self._row + 1)), 0
         elif element == "c":
-            self.end_cell()
-            self._shared_index = "" if attributes.get("t") == "s" else None
+            self._is_shared = attributes.get("t") == "s"
             self._style = attributes.get("s", "0")
             if position := attributes.get("r"):
                 letters = position.rstrip("0123456789")
@@ -47,19 +46,19 @@ class SheetSurvey:
             else:
                 self._column += 1
         elif element in ("v", "is"):
+            self._value = ""
             self._last_row = max(self._last_row, self._row)
             self._last_column = max(self._last_column, self._column)
             if digits := self._digits_by_style.get(self._style):
                 self.padding[self._row, self._column] = digits
 
     def text(self, text: str) -> None:
-        if self._shared_index is not None:
-            self._shared_index = (self._shared_index + text.strip())[:20]
+        self._value = (self._value + text.strip())[:20]
 
-    def end_cell(self) -> None:
-        if self._shared_index is not None:
+    def leave(self, element: str) -> None:
+        if element == "v" and self._is_shared:
             # calamine takes an index that is no number for the first.
-            index = int(self._shared_index) if self._shared_index.isdecimal() else 0
+            index = int(self._value) if self._value.isdecimal() else 0
             self.text_bytes += sum(self._shared_sizes[index : index + 1])
             _check_text(self.text_bytes)
 
@@ -70,8 +69,7 @@ def survey_sheets(archive: ZipFile) -> dict[str, SheetSurvey]:
     surveys = {}
     for name, part in _sheet_parts(archive).items():
         survey = surveys[name] = SheetSurvey(digits_by_style, shared_sizes)
-        _walk(archive, part, survey.visit, survey.text)
-        survey.end_cell()
+        _walk(archive, part, survey.visit, survey.text, survey.leave)
         _check_text(sum(each.text_bytes for each in surveys.values()))
         if sum(each.area for each in surveys.values()) > limits.MAX_WORKBOOK_CELLS:
             raise too_large(
@@ -149,9 +147,13 @@ def _padded_styles(archive: ZipFile) -> dict[str, int]:
 
 
 def _walk(
-    archive: ZipFile, part: str, visit: Visit, text: Callable[[str], None] | None = None
+    archive: ZipFile,
+    part: str,
+    visit: Visit,
+    text: Callable[[str], None] | None = None,
+    leave: Callable[[str], None] | None = None,
 ) -> None:
-    parser = new_parser(visit)
+    parser = new_parser(visit, leave)
     parser.CharacterDataHandler = text
     with archive.open(part) as xml:
         parser.ParseFile(xml)

@@ -5,6 +5,7 @@ import signal
 import subprocess
 from asyncio import to_thread
 
+from libraryd.formats import layouts
 from libraryd.formats.limits import MAX_FILE_BYTES
 from tests.support.lending import counts, mark, member_path, renew, upload
 from tests.support.process import LIBRARYD, environment, libraryd
@@ -101,6 +102,8 @@ async def test_an_export_reads_back_unchanged(desk, open_desk, clock, database_u
             assert counts(await upload(other, kind, await export(desk, kind))) == (rows, 0, 0)
         for kind, rows in kinds.items():
             assert await export(other, kind) == await export(desk, kind)
+            layout = getattr(layouts, kind.upper())
+            assert (await export(desk, kind)).startswith(f"\ufeff{layout.exported}\r\n")
             assert counts(await upload(desk, kind, await export(desk, kind))) == (0, rows, 0)
         await other.app.close()
 
@@ -124,3 +127,14 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_an_import_that_can_be_finis
 
     report = json.loads(libraryd("import", "books", file, "--json", **settings).stdout)
     assert 0 < report["created"] == rows - report["matched"] < rows
+
+
+async def test_an_update_by_command_reaches_a_running_servers_cache(desk, database_url, redis_url):
+    path = f"/v1/books/{(await desk.add_book('1'))['id']}"
+    await desk.read(path)
+    arguments = ("import", "books", "-", "--update", "--no-header")
+    columns = ("--column", "barcode=#1", "--column", "title=#2")
+    settings = {"database_url": database_url, "redis_url": redis_url}
+    done = await to_thread(libraryd, *arguments, *columns, stdin=b"1,Persuasion\n", **settings)
+    assert done.stdout == "0 created, 1 updated, 0 already there, 0 rejected.\n"
+    assert (await desk.read(path))["title"] == "Persuasion"

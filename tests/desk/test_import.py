@@ -5,7 +5,7 @@ def test_next_years_roster_is_seen_before_it_happens(librarian, library, tmp_pat
     page, view = librarian.page, librarian.view
     library.change("members", name="Fay Leaver", card="S9", group="6A")
     file = tmp_path / "roster.csv"
-    file.write_bytes("Name;Card;Room;Email\nChloé Brontë;S1;5B;\n;S2;5B;\n".encode("cp1252"))
+    file.write_bytes("Name;Card;Room;Email\nChloé Lefèvre;S1;5B;\n;S2;5B;\n".encode("utf-16"))
 
     def check():
         page.get_by_label("File", exact=True).set_input_files(file)
@@ -16,7 +16,8 @@ def test_next_years_roster_is_seen_before_it_happens(librarian, library, tmp_pat
     page.get_by_label("Update what is already here").check()
     page.get_by_label("Expire the cards").check()
     check()
-    expect(view).to_contain_text("Chloé Brontë S1")
+    expect(view).to_contain_text("Chloé Lefèvre S1")
+    expect(view).to_contain_text("Read as utf-16")
     expect(view).to_contain_text("Columns not used: Room.")
     expect(view).to_contain_text("No card was expired")
     with page.expect_download() as saved:
@@ -25,7 +26,7 @@ def test_next_years_roster_is_seen_before_it_happens(librarian, library, tmp_pat
 
     page.get_by_text("What each column holds").click()
     page.get_by_label("Room").select_option("Group")
-    file.write_text("Name;Card;Room;Email\nChloé Brontë;S1;5B;\nGus;;5B;\n")
+    file.write_text("Name;Card;Room;Email\nChloé Lefèvre;S1;5B;\nGus;;5B;\n")
     check()
     expect(view).to_contain_text("Cards to expire 1 Cards generated 1")
     expect(view).to_contain_text("Fay Leaver S9 6A")

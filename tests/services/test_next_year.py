@@ -152,9 +152,10 @@ async def test_holds(desk, any_batch_size):
 async def test_balances(desk, any_batch_size):
     member = await desk.add_member("A")
     await desk.add_member("B")
-    text = "card,amount,note\nA,2.00,\nA,2.00,\na,$0.50,Torn\nB,-1.25,\nB,0,\nC,1,\nA,1.234,\n"
-    assert counts(await rehearsed(desk, "balances", text)) == (4, 1, 2)
-    assert await listed(desk, "/v1/members", "balance") == [450, -125]
+    text = "card,amount,note\nA,2.00,\nA,2.00,\na,$0.50,Torn\n"
+    text += "B,-0.01,\nB,-0.02,\nB,0,\nC,1,\nA,1.234,\n"
+    assert counts(await rehearsed(desk, "balances", text)) == (5, 1, 2)
+    assert await listed(desk, "/v1/members", "balance") == [450, -3]
     await desk.send_ok("POST", f"/v1/members/{member['id']}/payments", amount=450)
     assert (await upload(desk, "balances", text))["created"] == 0
 

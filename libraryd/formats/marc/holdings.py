@@ -25,7 +25,7 @@ _EVERGREEN: Scheme = {
 }
 _ITEM: Scheme = {"barcode": "p", "location": "l", "price": "c", "status": "j", "note": "3hzx"}
 _SHELVED: Scheme = {"barcode": "i", "location": "l", "type": "t", "price": "p", "volume": "v"}
-_SIERRA: Scheme = {**_SHELVED, "call_number": "dab", "status": "s", "note": "mn"}
+_SIERRA: Scheme = {**_SHELVED, "call_number": "dab", "status": "sk", "note": "mn"}
 _SYMPHONY: Scheme = {**_SHELVED, "call_number": "a", "status": "k", "for_loan": "r", "note": "o"}
 _KOHA: Scheme = {
     **{"barcode": "p", "call_number": "o", "location": "c", "type": "y", "price": "vg"},
@@ -62,6 +62,7 @@ class Holdings:
     def copies(self, record: Record) -> list[Found]:
         fields = [(field, self._read(field)) for field in record.get_fields(*self._tags)]
         shelves = [each for each in fields if each[0].tag == "852"]
+        places = _places(shelves)
         by_barcode: dict[str, Found] = {}
         unlabelled = []
         for field, found in fields:
@@ -69,7 +70,7 @@ class Holdings:
                 unlabelled.append(found)
             for label, barcode in found.get("barcode", ()):
                 copy = by_barcode.setdefault(barcode, {"barcode": [(label, barcode)]})
-                shelf = _shelf_of(field, shelves) if field.tag != "852" else {}
+                shelf = {} if field.tag == "852" else places.get(_link(field), places.get(None, {}))
                 by_barcode[barcode] = shelf | found | copy
         copies = [*by_barcode.values(), *unlabelled] or [found for _, found in shelves] or [{}]
         elsewhere = dict(self._chosen_elsewhere(record))
@@ -113,7 +114,9 @@ class Holdings:
             if re.search("[1-9]", text):  # these systems write 0 for a price that is not known
                 found["price"] = [(label, text)]
         for label, text in found.pop("status", ())[:1]:
-            name = _SIERRA_STATUSES.get(text, text.lower().replace("checkedout", "checked out"))
+            name = _SIERRA_STATUSES.get(
+                text.lower(), text.lower().replace("checkedout", "checked out")
+            )
             if name == "o":  # Sierra's "library use only"
                 found["for_loan"] = [(label, "no")]
             elif name in STATUSES or "status" in self._chosen:
@@ -153,19 +156,20 @@ def _is_evergreens(field: Field) -> bool:
     return "j" in field and "h" not in field and (flags or "y" in field or "g" in field)
 
 
-def _shelf_of(item: Field, shelves: list[tuple[Field, Found]]) -> Found:
-    """What 852 says of where an item stands. Among several, $8 or $3 says which is its own."""
+def _link(field: Field) -> str:
+    return field.get("8", "").partition(".")[0] or field.get("3", "")
 
-    def link(field: Field) -> str:
-        return field.get("8", "").partition(".")[0] or field.get("3", "")
 
-    linked = [found for field, found in shelves if link(field) == link(item)]
-    alike = linked or [found for _, found in shelves]
-    return {
-        name: alike[0][name]
-        for name in ("call_number", "location", "for_loan")
-        if alike and name in alike[0] and all(each.get(name) == alike[0][name] for each in alike)
-    }
+def _places(shelves: list[tuple[Field, Found]]) -> dict[str | None, Found]:
+    """What the 852s agree on: those with each link in $8 or $3, and under None all of them."""
+    places: dict[str | None, Found] = {}
+    for field, found in shelves:
+        own: Found = {
+            name: found[name] for name in ("call_number", "location", "for_loan") if name in found
+        }
+        for link in (_link(field), None):
+            places[link] = {n: v for n, v in places.get(link, own).items() if own.get(n) == v}
+    return places
 
 
 def _add_note(found: Found, label: str, text: str) -> None:

@@ -14,7 +14,7 @@ from libraryd.formats.decoding import tidy
 Found: TypeAlias = dict[str, list[tuple[str, str]]]
 
 # Marks around an article that filing skips, and marks of writing direction.
-_NOT_TEXT = re.compile("[\x88\x89\x98\x9c\u200e\u200f\u202a-\u202e]|<<(?=.*>>)|(?<=[\\w' ])>>")
+_NOT_TEXT = re.compile("[\x88\x89\x98\x9c\u200e\u200f\u202a-\u202e]|<<([^<>]{1,20})>>")
 # How Sierra, and MARC-8 in general, write a character that MARC-8 lacks.
 _ESCAPE = re.compile(r"\{u([0-9A-Fa-f]{4,6})\}|&#x([0-9A-Fa-f]{4,6});")
 # Cataloguers end each part with the mark that introduces the next one.
@@ -24,7 +24,7 @@ _LONGEST_SUBFIELD = 9999  # as in ISO 2709
 
 
 def plain(text: str) -> str:
-    return tidy(_ESCAPE.sub(_character, _NOT_TEXT.sub("", text[:_LONGEST_SUBFIELD]))).strip()
+    return tidy(_ESCAPE.sub(_character, _NOT_TEXT.sub(r"\1", text[:_LONGEST_SUBFIELD]))).strip()
 
 
 def trimmed(text: str) -> str:

@@ -33,18 +33,18 @@ class BalanceImporter(Importer[BalanceRow]):
         }
         balances = await work.imports.balances(list(ids.values()))
         entries = [(ids.get(row.card), row.amount, row.note or DEFAULT_NOTE) for row in rows]
-        seen = self.tally.get([*map(hash, entries), *ids.values()])
+        keys = [hash(repr(entry)) for entry in entries]  # as numbers, -1 and -2 hash alike
+        seen = self.tally.get([*keys, *ids.values()])
         entry_ids = iter(await work.ledger.next_ids(len(rows)))
         outcomes: Outcomes = []
-        for row, entry in zip(rows, entries, strict=True):
-            member_id, amount, note = entry
+        for row, key, (member_id, amount, note) in zip(rows, keys, entries, strict=True):
             if member_id is None:
                 outcomes.append(RejectedRow(row.row, NotFound("member", "card").sentence))
                 continue
             balance = balances.get(member_id, Balance(member_id, 0, []))
             is_first_row, seen[member_id] = member_id not in seen, 1
-            seen[hash(entry)] = seen.get(hash(entry), 0) + 1
-            if not amount or seen[hash(entry)] <= balance.entered.count((amount, note)):
+            seen[key] = seen.get(key, 0) + 1
+            if not amount or seen[key] <= balance.entered.count((amount, note)):
                 outcomes.append(MATCHED)
             elif is_first_row and not row.note and amount == balance.amount:  # as in our export
                 outcomes.append(_OWED_ALREADY)

@@ -11,7 +11,8 @@ from libraryd.domain.transfer import Outcome
 from libraryd.formats.rows import BookRow, NotRead, RejectedRow
 from libraryd.services.copies import add_copy, edit_copy
 from libraryd.services.imports.importer import Importer, Outcomes, Seen, in_any_case
-from libraryd.services.imports.stocking import Listed, Stocking, lending_changes
+from libraryd.services.imports.listed import Listed, lending_changes
+from libraryd.services.imports.stocking import Stocking
 from libraryd.storage.failures import Conflict
 from libraryd.storage.repositories.imports import StoredBook
 from libraryd.storage.unit_of_work import UnitOfWork

@@ -1,6 +1,7 @@
+import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from libraryd.domain.keys import Caller
@@ -35,6 +36,8 @@ class Importer(ABC, Generic[Row]):
     tally: Tally
     dry_run: bool
     update: bool
+    # Set once a batch is left to the database, and the interpreter is free to read the next.
+    is_writing: asyncio.Event = field(default_factory=asyncio.Event)
 
     def prepare(self, read: Callable[[], Iterator[Any]]) -> Iterator[Row | NotRead]:
         """Is run in a thread and ahead of `take`, so work that needs no database belongs here."""
@@ -49,7 +52,12 @@ class Importer(ABC, Generic[Row]):
         """One outcome for each row, and what to remember if they are written."""
 
     async def take(self, rows: Sequence[Row]) -> Outcomes:
-        outcomes, seen = await self.apply(lambda work: self.decide(work, rows))
+        async def decide(work: UnitOfWork) -> tuple[Outcomes, Seen]:
+            decided = await self.decide(work, rows)
+            self.is_writing.set()
+            return decided
+
+        outcomes, seen = await self.apply(decide)
         self.tally.update(seen)
         return outcomes
 
@@ -88,4 +96,4 @@ async def copies_by_barcode(
 
 
 def differences(record: object, values: Mapping[str, Any]) -> dict[str, Any]:
-    return {field: value for field, value in values.items() if getattr(record, field) != value}
+    return {name: value for name, value in values.items() if getattr(record, name) != value}

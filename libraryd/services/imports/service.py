@@ -25,7 +25,7 @@ from libraryd.storage.transactions import Transactions
 
 BATCH_SIZE = 1000  # in rows of ordinary weight
 AT_ONCE = 2  # each may hold a whole workbook in memory, so further ones wait their turn
-_READ_IN_ONE_GO = 100
+_READ_IN_ONE_GO = 100  # rows
 
 _IMPORTERS: dict[ImportKind, type[Importer[Any]]] = {
     "books": BookImporter,
@@ -96,13 +96,16 @@ class ImportService(Service):
         report: ImportReport,
         on_progress: Callable[[], object],
     ) -> None:
+        importer.is_writing.set()
         upcoming = asyncio.create_task(_next_batch(importer, rows))
         try:
             if await upcoming and not importer.dry_run:  # the file has passed its checks
                 await self._reserve_key(caller)
             while batch := await upcoming:
-                upcoming = asyncio.create_task(_next_batch(importer, rows))  # while this is written
+                importer.is_writing.clear()
+                upcoming = asyncio.create_task(_next_batch(importer, rows))
                 await _take(importer, batch, report)
+                importer.is_writing.set()  # even if the batch had nothing to write
                 on_progress()
         finally:
             upcoming.cancel()
@@ -140,6 +143,7 @@ async def _next_batch(importer: Importer[Any], rows: Iterator[Any]) -> list[Any]
             weight += 1 if isinstance(row, NotRead) else importer.weight(row)
         return weight
 
+    await importer.is_writing.wait()
     room = BATCH_SIZE
     while room > 0 and (weight := await asyncio.to_thread(read, min(room, _READ_IN_ONE_GO))):
         room -= weight

@@ -7,20 +7,26 @@ title. So identical rows are further copies, and yet the same file adds nothing 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
-from typing import Any
 
-from libraryd.domain.books import DEFAULT_FORMAT, Book, Copy
+from libraryd.domain.books import Book, Copy
 from libraryd.domain.transfer import Outcome
 from libraryd.formats.decoding import tidy
-from libraryd.formats.rows import BookRow, CopyRow, RejectedRow
+from libraryd.formats.rows import CopyRow, RejectedRow
 from libraryd.services.imports.importer import DIFFERS, MATCHED, differences
+from libraryd.services.imports.listed import (
+    EXTRAS,
+    IDENTITY,
+    Listed,
+    book_changes,
+    book_values,
+    copy_changes,
+    is_as_stored,
+    lending_changes,
+    title_key,
+)
 from libraryd.services.imports.tally import Tally
-from libraryd.storage.repositories.books import BookRepository
 from libraryd.storage.repositories.imports import StoredBook
 
-_IDENTITY = ("title", "author", "isbn", "year")
-_EXTRAS = {"subjects": (), "series": None, "other_titles": ()}
 _READ_BEFORE = Outcome(
     "matched",
     "An earlier release imported this row, but read less of it, and nothing was changed. "
@@ -29,38 +35,6 @@ _READ_BEFORE = Outcome(
 _TITLE_DIFFERS = "Its title already has other subjects, series or other titles, which stay."
 _CONTRADICTS = "An earlier row gave this copy's title other details, which stay."
 _NO_BARCODE = "It has no barcode to tell its copy by, so no copy was updated."
-
-
-class Listed:
-    """A row, with the keys that it is matched and remembered by."""
-
-    __slots__ = (
-        "barcode_keys",
-        "book",
-        "first_title",
-        "key",
-        "labelled",
-        "lookup",
-        "row",
-        "warnings",
-    )
-
-    def __init__(self, book: BookRow) -> None:
-        self.book, self.row, self.warnings = book, book.row, book.warnings
-        details = book.details
-        also = (
-            details.get("series"),
-            *details.get("subjects", ()),
-            *details.get("other_titles", ()),
-        )
-        self.lookup = BookRepository.lookup(
-            book.title, book.author, book.isbn, book.year, filter(None, also)
-        )
-        self.key = _title_key(self.lookup.fingerprint, details, book.is_exported)
-        self.labelled = [copy for copy in book.copies if copy.barcode]
-        spelling = str if book.is_exported else str.upper
-        self.barcode_keys = [hash(spelling(copy.barcode or "")) for copy in self.labelled]
-        self.first_title = book.first_read_as and not book.is_exported and book.first_read_as[0]
 
 
 @dataclass(slots=True)
@@ -114,7 +88,7 @@ class Stocking:
         for copy, key in zip(row.labelled, row.barcode_keys, strict=True):
             found = self._copies.get(copy.barcode or "")
             if key not in seen or (
-                seen[key] != row.key and found and _is_as_stored(row, copy, *found)
+                seen[key] != row.key and found and is_as_stored(row, copy, *found)
             ):
                 if found:
                     known.append((copy, *found))
@@ -166,9 +140,9 @@ class Stocking:
     def _matched(self, row: Listed, known: list[tuple[CopyRow, Copy, StoredBook]]) -> Outcome:
         outcome = MATCHED
         for wanted, copy, stored in known:
-            changes = _copy_changes(copy, wanted)
+            changes = copy_changes(copy, wanted)
             if not self._update:
-                if changes or lending_changes(copy, wanted) or _book_changes(stored.book, row.book):
+                if changes or lending_changes(copy, wanted) or book_changes(stored.book, row.book):
                     return DIFFERS
                 continue
             edit = self._edit_book(row, stored)
@@ -188,7 +162,7 @@ class Stocking:
 
     def _compare_title(self, row: Listed, stock: Stock) -> Outcome:
         """Its key is the title's, so only the extras can differ."""
-        extras = {name: value for name, value in row.book.details.items() if name in _EXTRAS}
+        extras = {name: value for name, value in row.book.details.items() if name in EXTRAS}
         if not extras:
             return MATCHED
         if not stock.stored:
@@ -202,8 +176,8 @@ class Stocking:
     def _edit_book(self, row: Listed, stored: StoredBook) -> Outcome:
         """A title's copies have a row each, and the first row to give a field has the last word."""
         _, book = self.edited_books.get(stored.book.id, (stored, stored.book))
-        changes, warning = _book_changes(book, row.book), None
-        for field, value in _book_values(row.book).items():
+        changes, warning = book_changes(book, row.book), None
+        for field, value in book_values(row.book).items():
             if (key := hash(("given", book.id, field))) in self.seen:
                 changes.pop(field, None)
                 warning = warning if self.seen[key] == hash(value) else _CONTRADICTS
@@ -233,8 +207,8 @@ class Stocking:
         return False
 
     def _key_of(self, stored: StoredBook) -> int:
-        details = {name: getattr(stored.book, name) for name in ("format", *_EXTRAS)}
-        return _title_key(stored.fingerprint, details, self._is_exact)
+        details = {name: getattr(stored.book, name) for name in ("format", *EXTRAS)}
+        return title_key(stored.fingerprint, details, self._is_exact)
 
     def _keys(self, rows: Sequence[Listed], books: list[StoredBook]) -> Iterator[int]:
         """Every key of `seen` that this batch may ask for."""
@@ -246,53 +220,9 @@ class Stocking:
                 yield from (hash((row.key, field)) for field in row.book.details)
         yield from (self._key_of(stored) for each in self._early.values() for stored, _ in each)
         for stored in books if self._update else ():
-            yield from (
-                hash(("given", stored.book.id, f)) for f in (*_IDENTITY, "format", *_EXTRAS)
-            )
+            yield from (hash(("given", stored.book.id, f)) for f in (*IDENTITY, "format", *EXTRAS))
 
 
-def lending_changes(copy: Copy, wanted: CopyRow) -> dict[str, Any]:
-    """Loans and holds have files of their own, so a copy that is out counts as available."""
-    status = copy.status if copy.status in ("lost", "withdrawn") else "available"
-    changes = {"status": wanted.status} if wanted.status not in (None, status) else {}
-    return changes | differences(copy, {"for_loan": wanted.details.get("for_loan", copy.for_loan)})
-
-
-def _copy_changes(copy: Copy, wanted: CopyRow) -> dict[str, Any]:
-    changes = differences(copy, wanted.details)
-    changes.pop("for_loan", None)
-    if changes.get("last_seen_on", date.max) < (copy.last_seen_on or date.min):
-        del changes["last_seen_on"]  # it has been seen since the file was made
-    return changes
-
-
-def _book_values(row: BookRow) -> dict[str, Any]:
-    given = {field: getattr(row, field) for field in _IDENTITY}
-    return {field: value for field, value in given.items() if value not in (None, "")} | {
-        **row.details
-    }
-
-
-def _book_changes(book: Book, row: BookRow) -> dict[str, Any]:
-    changes = differences(book, _book_values(row))
-    if changes.get("format", "").casefold() == book.format.casefold():
-        del changes["format"]
-    return changes
-
-
-def _is_as_stored(row: Listed, wanted: CopyRow, copy: Copy, stored: StoredBook) -> bool:
-    """The library may have two barcodes that differ only in letter case."""
-    return wanted.barcode == copy.barcode and row.lookup.fingerprint == stored.fingerprint
-
-
-def _title_key(fingerprint: int, details: Mapping[str, Any], is_exact: bool) -> int:
-    """In our own export, two records stay two if they differ in anything."""
-    kind = details.get("format", DEFAULT_FORMAT)
-    if is_exact:
-        return hash((fingerprint, kind, *(details.get(n, blank) for n, blank in _EXTRAS.items())))
-    return hash((fingerprint, kind.casefold()))
-
-
-def _unwritten(title_key: int) -> int:
+def _unwritten(key: int) -> int:
     """In a dry run: how many copies the title would have gained by now."""
-    return hash(("unwritten", title_key))
+    return hash(("unwritten", key))
