@@ -78,6 +78,7 @@ _fresh = (
 )
 
 
+# Both look each loan's row up. Given a join, the planner would read a whole table for one loan.
 def _by_type() -> Select[tuple[str, date, str, int]]:
     its_type = (
         select(COPY_TYPE).select_from(copies.join(books)).where(copies.c.id == _fresh.c.copy_id)
@@ -87,13 +88,10 @@ def _by_type() -> Select[tuple[str, date, str, int]]:
 
 
 def _by_division(division: str) -> Select[tuple[str, date, str, int]]:
-    month, name = func.lower(_fresh.c.month).label("month"), members.c[division].label("name")
-    counts = (
-        select(month, name, func.count().label("loans"))
-        .select_from(_fresh.outerjoin(members, members.c.id == _fresh.c.member_id))
-        .group_by(month, name)
-        .subquery()
-    )
+    theirs = select(members.c[division]).where(members.c.id == _fresh.c.member_id)
+    month = func.lower(_fresh.c.month).label("month")
+    each = select(month, theirs.scalar_subquery().label("name")).subquery()
+    counts = select(each, func.count().label("loans")).group_by(*each.c).subquery()
     key = member_orders[division].key
     in_it = select(members.c.id).where(key[0] == in_any_case(counts.c.name)).order_by(*key)
     safe_name = func.coalesce(case((_has_a_second(in_it), counts.c.name)), constant(""))
