@@ -144,6 +144,7 @@ async def test_the_last_release_works_through_an_upgrade_and_after_the_way_back(
     async with Desk(restarted.port, SAID["key"]) as old:
         assert {loan["id"] for loan in loans} <= set(await listed(old, "/v1/loans", "id"))
         assert (await old.read(charged))["balance"] == 70
+    await Schema(old_library).start()  # the checks know only the newest schema
     check_tables(old_library)
 
 
