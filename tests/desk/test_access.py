@@ -63,7 +63,7 @@ def test_each_role_is_offered_only_what_it_may_do(open_desk_page, library, serve
     expect(staff.button("Erase: Reader 1")).to_be_hidden()
     staff.go_to("Settings")
     expect(staff.view).to_contain_text("Days per loan")
-    expect(staff.view.get_by_role("button")).to_have_count(0)
+    expect(staff.view.get_by_role("button")).to_have_text(["Move due dates"])
 
     # This one also reads Chinese, until it asks for English.
     reader = open_desk_page(server.create_key("reader"), locale="zh-CN")
