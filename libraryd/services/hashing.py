@@ -76,14 +76,11 @@ class Hasher:
         return caller, await self.hash(secret)
 
     async def _run(self, work: Callable[[], T]) -> T:
-        def then_rest() -> T:
-            began = time.thread_time()
-            try:
-                return work()
-            finally:
-                self._rested_at = time.monotonic() + self._rest * (time.thread_time() - began)
-
-        return await asyncio.to_thread(then_rest)
+        began = time.monotonic()  # not CPU time: on a busy machine it gives way all the more
+        try:
+            return await asyncio.to_thread(work)
+        finally:
+            self._rested_at = (now := time.monotonic()) + self._rest * (now - began)
 
 
 def _as_typed(secret: str) -> bytes:

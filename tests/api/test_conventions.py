@@ -5,38 +5,14 @@ from base64 import urlsafe_b64encode
 
 import pytest
 
-from tests.support.desk import Desk
 from tests.support.waiting import eventually
 from tests.support.wire import wire
 
 MIB = 2**20
-PUBLIC = {
-    *("/", "/livez", "/readyz", "/metrics"),
-    *("/v1/books", "/v1/books/{id}", "/v1/books/{id}/copies", "/v1/copies/{barcode}"),
-    *("/v1/formats", "/v1/locations"),
-}
-ADMIN = {
-    ("PATCH", "/v1/policy"),
-    ("DELETE", "/v1/members/{id}"),
-    ("GET", "/admin/slow"),
-    ("POST", "/admin/shutdown"),
-}
 
 
-async def test_each_route_needs_the_key_that_it_should(open_desk):
-    desk = await open_desk(remote_shutdown=True)
-    paths = (await desk.read("/openapi.json"))["paths"]
-    routes = {(method.upper(), path) for path in paths for method in paths[path]}
-
-    async def refused(client, status):
-        answers = {r: await client.request(r[0], re.sub(r"{\w+}", "1", r[1])) for r in routes}
-        return {route for route, answer in answers.items() if answer.status_code == status}
-
-    async with Desk(desk.app.port, await desk.app.library.keys.create("ann", "staff")) as client:
-        assert await refused(client, 403) == ADMIN
-        del client.headers["authorization"]
-        assert routes - await refused(client, 401) == {("GET", path) for path in PUBLIC}
-        no_key = await client.get("/v1/members")
+async def test_a_request_without_a_key_is_told_how_to_get_one(desk):
+    no_key = await desk.get("/v1/members", headers={"Authorization": ""})
     assert no_key.headers["www-authenticate"] == "Bearer"
     assert "libraryd keys create" in no_key.json()["detail"]
 

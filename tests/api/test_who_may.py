@@ -59,6 +59,8 @@ WHO_MAY = [
         GET /v1/history
         GET /v1/holds
         GET /v1/holds/{id}
+        GET /v1/labels/copies
+        GET /v1/labels/members
         GET /v1/loans
         GET /v1/loans/{id}
         GET /v1/members
