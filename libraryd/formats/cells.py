@@ -68,6 +68,14 @@ class Cells:
             self.warnings.append(warning)
         return None
 
+    def present(self, fields: Sequence[str], parse: Callable[[str], Any]) -> dict[str, Any]:
+        """Those of these optional fields that have a value."""
+        return {
+            field: value
+            for field in fields
+            if field in self.columns and (value := self.optional(field, parse)) is not None
+        }
+
     def details(self, parsers: Parsers) -> dict[str, Any]:
         """Those of these dispensable fields that have a value."""
         found = {}

@@ -6,46 +6,44 @@ from typing import Any
 
 from libraryd.domain import fields
 from libraryd.formats import values
-from libraryd.formats.cells import BadCell, Cells, checked
+from libraryd.formats.cells import BadCell, Cells, Parsers, checked
 from libraryd.formats.dates import DateReader
 from libraryd.formats.rows import MemberRow
 
 _name_part = partial(values.text, limit=fields.MAX_NAME)
+_label = partial(values.text, limit=fields.MAX_CATEGORY)
+_NAME = ("name", "first_name", "middle_name", "last_name")
+_DISPENSABLE: Parsers = {"email": values.email, "phone": values.label, "note": values.note}
+_BLOCKS = frozenset({"blocked", "blocked_until", "lost", "active"})
 _ADDRESS = ("street_number", "address", "address2", "city", "state", "postcode", "country")
 
 
 def member_row(cells: Cells, dates: DateReader, is_exported: bool, is_update: bool) -> MemberRow:
-    card = cells.optional("card", values.code)
-    whole, first, last = (cells.filled(part) for part in ("name", "first_name", "last_name"))
-    name = "" if is_update and card and not (whole or first or last) else _name(cells)
-    details: dict[str, Any] = {
-        "category": cells.optional("category", partial(values.text, limit=fields.MAX_CATEGORY)),
-        "group": cells.optional("group", values.label),
-        "address": _address(cells),
-        **cells.details({"email": values.email, "phone": values.label, "note": values.note}),
-    }
-    filled = {field: value for field, value in details.items() if value is not None}
-    read_expiry = dates.unbounded if is_exported else partial(_expiry, dates=dates)
-    if expiry := cells.optional("expires_on", read_expiry):
-        filled["expires_on"] = None if expiry == date.max and not is_exported else expiry
-    filled |= _block(cells, dates, is_exported)
+    card, named = cells.optional("card", values.code), cells.present(_NAME, _name_part)
+    name = "" if is_update and card and not named else _name(cells, named)
+    details = cells.present(("category", "group"), _label) | cells.details(_DISPENSABLE)
+    if not cells.columns.keys().isdisjoint(_ADDRESS) and (address := _address(cells)):
+        details["address"] = address
+    if "expires_on" in cells.columns:
+        read_expiry = dates.unbounded if is_exported else partial(_expiry, dates=dates)
+        if expiry := cells.optional("expires_on", read_expiry):
+            details["expires_on"] = None if expiry == date.max and not is_exported else expiry
+    if not _BLOCKS.isdisjoint(cells.columns):
+        details |= _block(cells, dates, is_exported)
     return MemberRow(
         cells.row,
         name,
         card,
-        filled,
+        details,
         tuple(cells.warnings),
         is_exported=is_exported,
-        has_half_a_name=not whole and bool(first) != bool(last),
+        has_half_a_name="name" not in named and ("first_name" in named) != ("last_name" in named),
         first_read_without_card=not card or cells.is_later("card"),
     )
 
 
-def _name(cells: Cells) -> str:
-    name, first, middle, last = (
-        cells.optional(field, _name_part)
-        for field in ("name", "first_name", "middle_name", "last_name")
-    )
+def _name(cells: Cells, named: dict[str, str]) -> str:
+    name, first, middle, last = map(named.get, _NAME)
     # Beside "Surname" or "First name" alone, a column headed "Name" may hold just the other part.
     if name and first and not last and not _words(first) <= _words(name):
         name, last = None, name

@@ -149,7 +149,9 @@ class Table:
             )
         if _TOTAL.fullmatch(values[0]) and not any(map(str.isalpha, "".join(values[1:]))):
             return RejectedRow(number, "the row holds totals")
-        is_lone = self.matcher.layout.noun == "members" and count_filled(values) == 1
-        if is_lone and _CLASS_HEADING.fullmatch("".join(values).strip()):
+        is_like_a_class = self.matcher.layout.noun == "members" and _CLASS_HEADING.fullmatch(
+            "".join(values).strip()
+        )
+        if is_like_a_class and count_filled(values) == 1:
             return SkippedRow(number, _HEADING)
         return Cells(number, values + [""] * (width - len(values)), columns)

@@ -120,12 +120,11 @@ class _Batch:
             # The library may have two cards that differ only in letter case.
             if not (stored and stored.member.card == row.card and _is_same(stored.member, row)):
                 return RejectedRow(row.row, "An earlier row gave this card to someone else.")
-        namesakes = [
-            each
-            for each in self.by_name.get(_folded(row.name), ())
-            if row.first_read_without_card and _listed(each.member.id) not in self.seen
-        ]
-        stored = stored or _recognised(row, namesakes)
+        namesakes = []
+        if not stored and row.first_read_without_card:
+            alike = self.by_name.get(_folded(row.name), ())
+            namesakes = [each for each in alike if _listed(each.member.id) not in self.seen]
+            stored = _recognised(row, namesakes)
         if self.update and namesakes and not (stored or row.card):
             stored = self._only_namesake(row, namesakes)
             if not stored:
