@@ -30,10 +30,11 @@ class Connection:
         self, statement: Statement, values: Mapping[str, Any] = {}, seconds: float = REPLY_TIMEOUT
     ) -> CursorResult[Any]:
         self.driver.prepare_threshold = 0 if statement.prepare and values else None
+        options = {"compiled_cache": statement.compiled[tuple(values)]}
         deadline = asyncio.get_running_loop().call_later(seconds, sever, self.driver)
         try:
             return await self._sqlalchemy.execute(
-                statement.clause, values, execution_options=statement.options
+                statement.clause, values, execution_options=options
             )
         except DBAPIError as error:
             if isinstance(error.orig, psycopg.errors.ReadOnlySqlTransaction):

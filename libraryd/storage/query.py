@@ -4,6 +4,7 @@ A row comes back as one JSON value, which pydantic turns into the record asked f
 tree of facts then costs one round trip and no mapping code.
 """
 
+from collections import defaultdict
 from dataclasses import fields
 from functools import cached_property, partial
 from typing import Any, Generic, TypeVar
@@ -33,7 +34,7 @@ class Statement:
 
     def __init__(self, name: str, clause: Any, *, prepare: bool = True) -> None:
         self.name, self.clause, self.prepare = name, clause, prepare
-        self.options = {"compiled_cache": _OneSlot()}
+        self.compiled: dict[tuple[str, ...], _OneSlot] = defaultdict(_OneSlot)  # by parameters
 
     @cached_property
     def written(self) -> set[Any]:
