@@ -12,7 +12,7 @@ from libraryd.domain.policy import Today
 IN_THEIR_WORDS = {
     "member_blocked": "Your card is blocked. Please ask at the desk.",
     "card_expired": "Your card has expired. Please ask at the desk.",
-    "renewal_limit": "You cannot renew this again. Please bring it back.",
+    "renewal_limit": "You have no renewals for this loan. Please bring it back.",
     "title_wanted": "This title has been asked for, so you cannot renew it.",
     "has_overdue": "You have overdue loans. Please bring them back first.",
     "already_on_hold": "You already have a hold on this title.",

@@ -31,6 +31,9 @@ def test_a_member_searches_holds_renews_and_leaves_nothing(open_page, library, d
     page.reload()  # as someone who was sent its address
     expect(member.rows).to_have_count(1)
 
+    library.change("books", title="On order")
+    member.go_to("Search", "On order")
+    expect(member.button("Place hold")).to_be_visible()
     member.go_to("Search", "Kidnapped")
     member.press("Place hold")
     member.fill(Card_number="c1", PIN="000000")

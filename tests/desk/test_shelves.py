@@ -5,6 +5,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.support.databases import sql
+
 ISBN = "9780141439518"
 
 
@@ -61,6 +63,7 @@ def test_a_book_is_shelved_and_a_member_is_put_in_a_group(librarian, library):
     expect(librarian.rows).to_contain_text(["Reader 1 C1 Owls"])
     expect(librarian.rows).to_have_count(1)
     expect(librarian.button("Print")).to_be_visible()
+    expect(view.locator(".printed")).to_contain_text("Members · Owls · As of")
     library.lend("C1", "B3", days_ago=40)
     library.lend("C3", "B4", days_ago=40)
     librarian.go_to("Lists")
@@ -69,12 +72,14 @@ def test_a_book_is_shelved_and_a_member_is_put_in_a_group(librarian, library):
     expect(view.locator("h3")).to_have_text(["Owls (1)"])
 
 
-def test_a_stocktake_ends_with_the_unseen_marked_lost(librarian, library):
+def test_a_stocktake_ends_with_the_unseen_marked_lost(librarian, library, database_url):
     view, page = librarian.view, librarian.page
     library.change("books", title="Kim", barcodes=["K1", "K2"], each_copy={"location": "Bay 1"})
     for barcode, location in {"B1": "Bay 1", "B2": "Bay 1", "B3": "Bay 2"}.items():
         library.change(f"copies/{barcode}", "PATCH", location=location, call_number="823.7 AUS")
     library.lend("C1", "B4")
+    library.edit_member("C3", card="B4")  # schools number cards and books alike
+    sql(database_url, "UPDATE copies SET last_seen_on = current_date - 2 WHERE barcode = 'B2'")
     librarian.go_to("Lists", "Stocktake")
     page.get_by_label("Location").select_option("Bay 1")
     librarian.scan("B1", "B3", "B4", "NEW9")
@@ -90,6 +95,7 @@ def test_a_stocktake_ends_with_the_unseen_marked_lost(librarian, library):
     librarian.press("Found: K1")
     librarian.press("Mark these lost")
     expect(librarian.dialog).to_contain_text("Mark 2 copies lost?")
+    expect(librarian.dialog).to_contain_text("Seen in the two weeks before: 1.")
     library.change("sightings", barcode="K2")  # at another desk
     librarian.submit("Mark lost")
     expect(view).to_contain_text("Every copy is accounted for.")

@@ -1,5 +1,8 @@
 """Terms by type, due dates, notices and letters."""
 
+from datetime import date
+
+import pypdfium2
 from playwright.sync_api import expect
 
 
@@ -39,10 +42,16 @@ def test_a_term_is_set_up_and_its_overdue_letters_are_printed(librarian, library
     librarian.go_to("Lists")
     librarian.press("Letters")
     view.get_by_label("Paper").select_option("letters")
-    expect(view.locator(".letter")).to_have_text(
-        "Reader 1 4A 1 Hill Road Overdue: Emma and 1 more "
-        "Dear Reader 1, <b>Emma</b> <b>Kidnapped</b> Hill"
+    today = date.fromisoformat(library.days_ago(0))
+    letter = (
+        f"Reader 1 4A 1 Hill Road {today:%A, %b} {today.day}, {today.year} "
+        "Overdue: Emma and 1 more Dear Reader 1, <b>Emma</b> <b>Kidnapped</b> Hill"
     )
+    expect(view.locator(".letter")).to_have_text(letter)
+    view.get_by_label("Members").select_option("Everyone")
+    expect(view.locator(".letter")).to_have_count(2)
+    _, sheet = pypdfium2.PdfDocument(librarian.page.pdf())
+    assert sheet.get_textpage().get_text_range().split() == letter.split()
 
     librarian.go_to("Settings")
     librarian.press("Move due dates")

@@ -19,13 +19,14 @@ export async function bookScreen(argument) {
     isSignedIn() ? getAll("/v1/me/holds") : [],
   ]);
   const inStock = copies.filter(({ status }) => status !== "lost" && status !== "withdrawn");
+  const mayBeHeld = !copies.length || inStock.some((copy) => copy.for_loan); // none yet: on order
   const [loan, hold] = [loans, holds].map((own) => own.find(({ book_id }) => book_id === id));
   return panel(
     book.title,
     [],
     ...bookDetails(book),
     standing(/** @type {Loan} */ (loan), /** @type {Hold} */ (hold)) ??
-      (inStock.some((copy) => copy.for_loan) && holdButton(book)),
+      (mayBeHeld && holdButton(book)),
     subheading(t("Copies ({length})", inStock)),
     table(inStock, copyColumns(book), { whenEmpty: t("No copies.") }),
   );

@@ -3,7 +3,10 @@
 import { t } from "../shared/language.js";
 import { primaryButton } from "../shared/parts.js";
 import { refresh } from "../shared/router.js";
+import { moment } from "../shared/words.js";
 import { forgetLibrary } from "./library.js";
+
+export const asOfNow = () => t("As of {time}", { time: moment(Date.now()) });
 
 async function printFresh() {
   forgetLibrary();

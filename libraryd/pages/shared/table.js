@@ -57,7 +57,7 @@ export function table(items, columns, { whenEmpty = "", order, isSorted, caption
  * A list that is too long to fetch whole. A search comes best first, until a column is chosen.
  * @type {<T>(path: string, query: Values, columns: Column<T>[], options: TableOptions) => Promise<unknown>}
  */
-export async function longTable(path, query, columns, { whenEmpty, order, rows = PAGE }) {
+export async function longTable(path, query, columns, { whenEmpty, order, caption, rows = PAGE }) {
   const { options } = address();
   const q = options.q?.trim();
   const most = Number(options.rows) || rows;
@@ -65,7 +65,7 @@ export async function longTable(path, query, columns, { whenEmpty, order, rows =
   const { items, hasMore } = await getSome(path, { ...query, q, sort }, most);
   const words = q ? t("Nothing matches “{text}”", { text: q }) : whenEmpty;
   return all(
-    table(items, columns, { whenEmpty: words, order: sort, isSorted: true }),
+    table(items, columns, { whenEmpty: words, order: sort, isSorted: true, caption }),
     hasMore && moreButton(() => setOptions({ rows: most + PAGE })),
   );
 }

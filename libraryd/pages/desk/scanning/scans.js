@@ -8,7 +8,7 @@ import { dotted } from "../../shared/words.js";
 import { library } from "../library.js";
 import { record } from "./activity.js";
 import { chime } from "./chime.js";
-import { openMember } from "./circulating.js";
+import { circulating, openMember } from "./circulating.js";
 import { describeCopy, nameOf } from "./copies.js";
 import { fieldThatWants, fillOrRefuse } from "./into-forms.js";
 import { answer, ask } from "./questions.js";
@@ -100,7 +100,8 @@ const scan = job("scan", async ({ code, screen, isForForm }, id) => {
     });
   }
   const scans = scansOn(screen);
-  if (member && copy && scans !== lookingUp) return askCardOrBook(id, code, member);
+  // Either answer lends or returns, so elsewhere such a code is the book.
+  if (member && copy && scans === circulating) return askCardOrBook(id, code, member);
   if (copy) return scans.onCopy(copy);
   if (!member && !named.length) return scans.onUnknown(code, id);
   sendNextScansToTheDesk(screen);

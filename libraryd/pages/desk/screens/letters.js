@@ -4,7 +4,7 @@ import { t } from "../../shared/language.js";
 import { all, empty, panel, subheading, valueIn } from "../../shared/parts.js";
 import { address, setOptions } from "../../shared/router.js";
 import { html } from "../../shared/vendor/lit.js";
-import { alphabetically } from "../../shared/words.js";
+import { alphabetically, day, here } from "../../shared/words.js";
 import { printButton } from "../printing.js";
 import { listTabs, withLines } from "./lists.js";
 import { groupChoice } from "./members.js";
@@ -56,6 +56,7 @@ function sheets(letters, isWholeSheet) {
   const draw = ({ name, group, address, subject, text }) => html`
     <article class=${isWholeSheet ? "letter whole" : "letter"} dir="auto">
       <p>${[name, group, isWholeSheet && address].filter(Boolean).join("\n")}</p>
+      <p>${day(here.today, "long")}</p>
       <p><strong>${subject}</strong></p>
       <p>${text.trim()}</p>
     </article>`;

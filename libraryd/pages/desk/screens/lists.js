@@ -19,8 +19,8 @@ import {
 import { address, goTo } from "../../shared/router.js";
 import { actionsColumn, table } from "../../shared/table.js";
 import { html } from "../../shared/vendor/lit.js";
-import { alphabetically, day, dotted, here, moment, money } from "../../shared/words.js";
-import { printButton } from "../printing.js";
+import { alphabetically, day, dotted, here, money } from "../../shared/words.js";
+import { asOfNow, printButton } from "../printing.js";
 import { doneButton, whatToDo } from "../scanning/hold-shelf.js";
 import { loansChart } from "./chart.js";
 import { groupChoice } from "./members.js";
@@ -40,7 +40,7 @@ const LISTS = {
 export async function listsScreen(name) {
   const place = Object.hasOwn(LISTS, name) ? name : "overdue";
   const { title, draw } = LISTS[place];
-  const asOf = t("As of {time}", { time: moment(Date.now()) });
+  const asOf = asOfNow();
   return [
     listTabs(`lists/${place}`),
     panel(title, printButton(), byline(asOf), await draw(dotted(title, asOf))),

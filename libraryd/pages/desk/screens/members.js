@@ -7,7 +7,7 @@ import { longTable } from "../../shared/table.js";
 import { html } from "../../shared/vendor/lit.js";
 import { dotted, owing } from "../../shared/words.js";
 import { addMember, categoriesInUse } from "../forms/member.js";
-import { printButton } from "../printing.js";
+import { asOfNow, printButton } from "../printing.js";
 import { openMember } from "../scanning/circulating.js";
 import { queued } from "../scanning/queue.js";
 import { cardBadges } from "./member.js";
@@ -57,6 +57,7 @@ export async function membersScreen() {
     await longTable("/v1/members", { category, group }, columns, {
       whenEmpty,
       order: "name",
+      caption: dotted(t("Members"), group, category, asOfNow()),
       rows: group ? WHOLE_GROUP : undefined,
     }),
   );

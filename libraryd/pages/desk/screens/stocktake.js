@@ -10,6 +10,7 @@ import {
   bookLink,
   button,
   byline,
+  errorLine,
   hint,
   panel,
   primaryButton,
@@ -23,7 +24,7 @@ import { actionsColumn, table } from "../../shared/table.js";
 import { html } from "../../shared/vendor/lit.js";
 import { day, dotted, here } from "../../shared/words.js";
 import { withdrawCopy } from "../forms/copy.js";
-import { printButton } from "../printing.js";
+import { asOfNow, printButton } from "../printing.js";
 import { activityList, record } from "../scanning/activity.js";
 import { focusScan } from "../scanning/focus.js";
 import { enqueue, queued } from "../scanning/queue.js";
@@ -32,6 +33,7 @@ import { listTabs, withLines } from "./lists.js";
 
 const IDLE_YEARS = 2;
 const COPIES_PER_REQUEST = 500;
+const LATELY_MS = 14 * 24 * 3600_000;
 
 /** @typedef {import("../../shared/table.js").Column<StockLine>} Column */
 
@@ -75,11 +77,12 @@ async function unseen(where) {
       rowButton(t("Found"), barcode, queued(sight({ barcode }))),
     ]),
   ];
-  const caption = dotted(title, query.location);
+  const which = dotted(title, query.location);
+  const caption = dotted(which, asOfNow());
   const list = await withLines("/v1/reports/unseen", query, (lines) => [
     table(lines, columns, { whenEmpty: t("Every copy is accounted for."), caption }),
     lines.length &&
-      actions(button(t("Mark these lost"), () => markLost(lines, query.since, caption))),
+      actions(button(t("Mark these lost"), () => markLost(lines, query.since, which))),
   ]);
   return panel(title, printButton(), filters(where, beganOn()), list);
 }
@@ -99,7 +102,7 @@ async function idle(where) {
   const list = await withLines("/v1/reports/idle", query, (lines) =>
     table(lines, columns, {
       whenEmpty: t("Every copy has been lent since then."),
-      caption: dotted(title, query.location),
+      caption: dotted(title, query.location, asOfNow()),
     }),
   );
   const since = dayChoice(
@@ -135,9 +138,21 @@ const lastDay = (heading, name) => ({
 function markLost(lines, since, which) {
   const waiting = lines.map((line) => line.barcode);
   let lost = 0;
+  // Another tab or desk does not know when the stocktake began, and takes it to be today.
+  const count = lines.filter(
+    ({ last_seen_on: seen }) => seen && Date.parse(since) - Date.parse(seen) <= LATELY_MS,
+  ).length;
+  const doubt = t(
+    "Seen in the two weeks before: {count}. If the stocktake began earlier, cancel and set its date.",
+    { count },
+  );
   showForm({
     title: plural(lines.length, "Mark {count} copy lost?", "Mark {count} copies lost?"),
-    intro: () => [byline(which), t("Nobody is charged. A copy that turns up can be brought back.")],
+    intro: () => [
+      byline(which),
+      errorLine(count ? doubt : ""),
+      t("Nobody is charged. A copy that turns up can be brought back."),
+    ],
     submit: t("Mark lost"),
     async save() {
       while (waiting.length) {
