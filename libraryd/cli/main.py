@@ -1,5 +1,6 @@
 """The `libraryd` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import BinaryIO, get_args
@@ -14,6 +15,7 @@ from libraryd.domain.transfer import DateOrder, ExportKind, ImportKind
 @click.version_option(package_name="libraryd")
 def main() -> None:
     """A library-lending service. Its settings are LIBRARYD_* environment variables."""
+    gc.set_threshold(50_000)  # loading modules and serving make many objects, and few cycles
 
 
 @main.command()

@@ -36,7 +36,6 @@ def import_file(kind: ImportKind, source: BinaryIO, as_json: bool, **options: An
 
     edits_books = kind == "books" and options["update"] and not options["dry_run"]
     gc.freeze()
-    gc.set_threshold(100_000)  # a batch makes many objects and no cycles
     with _seekable(source) as file:
         report = run(import_rows, create=True, cache=edits_books)
     _say_how_it_was_read(report, "cards" if kind == "members" else "barcodes")

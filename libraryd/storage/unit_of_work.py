@@ -22,7 +22,6 @@ class UnitOfWork(Repositories):
         self, session: Session, memo: PolicyMemo, trusts_memo: bool, now: datetime, caller: Caller
     ) -> None:
         super().__init__(session, memo, trusts_memo)
-        self._session = session
         self.now = now
         self.caller = caller
         self.actions: dict[Action, int] = {}

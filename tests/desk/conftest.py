@@ -3,7 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from libraryd.domain.keys import digest, new_secret
 from tests.desk.driver import HOST, Librarian, Library, chromium
+from tests.support.databases import sql
 
 BOOKS = {"Emma": ["B1", "B2"], "Kidnapped": ["B3"], "Heidi": ["B4"], "Dracula": ["B5"]}
 PATIENCE_MS = 20_000
@@ -23,8 +25,12 @@ def server(serve):
 
 
 @pytest.fixture
-def empty_library(server):
-    key = server.create_key()  # while the server starts
+def empty_library(server, database_url):
+    key = new_secret()  # `libraryd keys create` would cost each test a second process
+    adding = (
+        "INSERT INTO keys (name, role, digest, created_at) VALUES ('tester', 'admin', %s, now())"
+    )
+    sql(database_url, adding, digest(key))
     with Library(server.ready().url, key) as library:
         yield library
 

@@ -1,7 +1,12 @@
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count
 
 import psycopg
+
+from libraryd.storage.schema import Schema
 
 
 class Databases:
@@ -10,6 +15,15 @@ class Databases:
     def __init__(self, server_url):
         self.server_url = server_url
         self._numbers = count()
+
+    @cached_property
+    def migrated(self):
+        """The option that makes a new database a copy of one with the newest schema."""
+        sql(self.server_url, "CREATE DATABASE migrated")
+        schema = Schema(self.server_url.replace("/libraryd?", "/migrated?"))
+        with ThreadPoolExecutor() as thread:  # this one may be running a loop already
+            thread.submit(asyncio.run, schema.start()).result()
+        return "TEMPLATE migrated"
 
     @contextmanager
     def new(self, options=""):
