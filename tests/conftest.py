@@ -62,7 +62,7 @@ def redis_url(tmp_path_factory):
 @pytest.fixture
 def database_url(databases, request):
     """A new database with no tables. A test of lending or of a page is spared the migrations."""
-    is_about_lending = {"desk", "browser"} & set(request.fixturenames)
+    is_about_lending = {"desk", "empty_library"} & set(request.fixturenames)
     with databases.new(databases.migrated if is_about_lending else "") as url:
         yield url
 
