@@ -26,6 +26,7 @@ import { loansChart } from "./chart.js";
 import { groupChoice } from "./members.js";
 
 const MOST_LINES = 2000; // some sixty printed pages
+const MOST_PAGES = 10; // in a stocktake, a hundred thousand copies
 const BARCODES_SHOWN = 6;
 
 /** @type {Record<string, {title: string, draw: (caption: string) => Promise<unknown>}>} */
@@ -64,9 +65,9 @@ export function listTabs(chosen) {
 
 /** @type {(path: string, query: Values, draw: (lines: any[]) => unknown) => Promise<unknown>} */
 export async function withLines(path, query, draw) {
-  const { items, hasMore } = await getSome(path, query, MOST_LINES);
+  const { items, hasMore } = await getSome(path, query, MOST_LINES, MOST_PAGES);
   const warning = t("This list is cut short: only its first {length} lines are shown.", items);
-  return all(hasMore && errorLine(warning), draw(items));
+  return all(hasMore && errorLine(warning), (items.length || !hasMore) && draw(items));
 }
 
 /** @type {import("../../shared/table.js").Column<OverdueLine>[]} */
